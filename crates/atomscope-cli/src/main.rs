@@ -1,0 +1,3 @@
+//! The `atomscope` command.
+
+fn main() {}

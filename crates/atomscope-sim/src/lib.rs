@@ -1,0 +1,1 @@
+//! A PTX parser, interpreter and checker.

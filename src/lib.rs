@@ -1,0 +1,2 @@
+//! Portable scoped atomics.
+#![no_std]
