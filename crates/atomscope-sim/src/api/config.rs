@@ -1,0 +1,60 @@
+//! How a machine is set up.
+
+use super::Error;
+
+/// The settings of a [`Machine`](crate::Machine). Start from [`Config::default`] and set fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// How many devices share the address space: 1 to [`Config::MAX_DEVICES`]. The default is 1.
+    pub devices: u32,
+    /// Picks the schedule and the stale reads. The same calls with the same seed do the same.
+    pub seed: u64,
+    /// Whether to look for races and to let reads be stale. The default is `true`.
+    pub races: bool,
+    /// The newest target that loads, such as 90 for `sm_90`. The default, `None`, takes any.
+    pub compute_capability: Option<u32>,
+    /// How many blocks of one launch can run at once. The default is 256.
+    ///
+    /// A larger cooperative launch is refused, and a block that waits for one that cannot start is
+    /// a deadlock.
+    pub resident_blocks: u32,
+    /// The most bytes that may be allocated, on all devices together. The default is 4 GiB.
+    pub memory_limit: u64,
+    /// The most instructions that one launch may execute, with a warp's counted once. The default
+    /// is 2³², some minutes of work.
+    pub step_limit: u64,
+}
+
+impl Config {
+    /// The most devices that a machine can have.
+    pub const MAX_DEVICES: u32 = 16;
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        if !(1..=Self::MAX_DEVICES).contains(&self.devices) {
+            return Err(Error::InvalidValue(format!(
+                "a machine cannot have {} devices; use 1 to {}",
+                self.devices,
+                Self::MAX_DEVICES
+            )));
+        }
+        if self.resident_blocks == 0 {
+            return Err(Error::InvalidValue("no block can be resident; allow at least 1".into()));
+        }
+        Ok(())
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            devices: 1,
+            seed: 0,
+            races: true,
+            compute_capability: None,
+            resident_blocks: 256,
+            memory_limit: 4 << 30,
+            step_limit: 1 << 32,
+        }
+    }
+}

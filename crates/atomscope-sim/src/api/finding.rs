@@ -1,0 +1,209 @@
+//! What the checker reports.
+
+use std::fmt;
+
+/// Something wrong in a kernel. `Display` gives the whole report, on several lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What sort of fault it is.
+    pub kind: FindingKind,
+    /// What happened, in one line. For a failed assertion or a panic it holds the message.
+    pub message: String,
+    /// Where: both accesses of a race, the earlier first, or each place that a deadlock waits at.
+    pub places: Vec<Place>,
+    /// Why that is wrong, or why two accesses do not synchronise.
+    pub reason: String,
+    /// The likely mend.
+    pub remedy: String,
+    /// The seed that replays it.
+    pub seed: u64,
+}
+
+impl Finding {
+    /// Whether both are of one kind and at the same lines, whatever the threads and the seed.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let covers = |a: &Self, b: &Self| {
+            a.places.iter().all(|place| b.places.iter().any(|other| place.is_same_as(other)))
+        };
+        self.kind == other.kind && covers(self, other) && covers(other, self)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {}", self.kind, self.message)?;
+        for (number, place) in (1..).zip(&self.places) {
+            writeln!(f, "  ({number}) {place}")?;
+        }
+        for (label, text) in [("why", &self.reason), ("mend", &self.remedy)] {
+            if !text.is_empty() {
+                writeln!(f, "  {label}: {text}")?;
+            }
+        }
+        write!(f, "  replay: seed {}", self.seed)
+    }
+}
+
+/// The sorts of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// Two accesses to one byte, one a write, that are neither ordered nor atomic to each other.
+    Race,
+    /// An access outside every allocation, or a write to read-only memory. It ends the launch.
+    OutOfBounds,
+    /// An address that is not a multiple of the access's size. It ends the launch.
+    Misaligned,
+    /// Unwritten shared memory decided a branch or an address, or reached global memory.
+    Uninitialized,
+    /// An `atom` or `red` on a thread's own stack, which PTX leaves undefined.
+    StackAtomic,
+    /// Misuse of a barrier or of a warp operation's mask.
+    Barrier,
+    /// Threads wait, or spin, for what can never happen. It ends the launch.
+    Deadlock,
+    /// A `trap`, a failed `assert` or a panic. It ends the launch.
+    Trap,
+}
+
+impl FindingKind {
+    /// The name in reports and in JSON, such as `out-of-bounds`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Race => "race",
+            Self::OutOfBounds => "out-of-bounds",
+            Self::Misaligned => "misaligned",
+            Self::Uninitialized => "uninitialized",
+            Self::StackAtomic => "stack-atomic",
+            Self::Barrier => "barrier",
+            Self::Deadlock => "deadlock",
+            Self::Trap => "trap",
+        }
+    }
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// An instruction and a thread that executed it, or else a queued copy or fill.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// What was done, with its order and scope: "Release store at Block scope".
+    pub action: String,
+    /// The kernel's name. It is empty for a copy or a fill.
+    pub kernel: String,
+    /// `None` for a copy or a fill.
+    pub thread: Option<Thread>,
+    /// The line of the PTX, counted from 1. It is 0 for a copy or a fill.
+    pub ptx_line: u32,
+    /// That line's text.
+    pub instruction: String,
+    /// Where the PTX has line info: the line of source, then each call that led to it.
+    pub sources: Vec<SourceLine>,
+}
+
+impl Place {
+    /// The line of source to show a person: the innermost one that is not in a library.
+    pub fn source(&self) -> Option<&SourceLine> {
+        self.sources.iter().find(|line| !line.is_in_library()).or(self.sources.last())
+    }
+
+    /// Unrolling copies one line of source into many of PTX, which are all one place.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let same_line = if self.sources.is_empty() {
+            self.ptx_line == other.ptx_line
+        } else {
+            self.sources == other.sources
+        };
+        same_line && self.kernel == other.kernel && self.action == other.action
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.action)?;
+        let Some(thread) = &self.thread else { return Ok(()) };
+        write!(f, " by {thread} in `{}`", self.kernel)?;
+        if let Some(source) = self.source() {
+            write!(f, "\n      at {source}")?;
+            let callers = self.sources.iter().skip_while(|line| *line != source).skip(1);
+            for caller in callers.filter(|line| !line.is_in_library()) {
+                write!(f, "\n      called from {caller}")?;
+            }
+        }
+        write!(f, "\n      PTX line {}: {}", self.ptx_line, self.instruction)
+    }
+}
+
+/// A place in the source that the PTX was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// The path, as the compiler wrote it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, or 0 if unknown.
+    pub column: u32,
+}
+
+impl SourceLine {
+    /// Whether the path is that of Rust's or CUDA's own library, or of a registry's crate.
+    fn is_in_library(&self) -> bool {
+        const LIBRARIES: [&str; 8] = [
+            "/rustc/",
+            "library/core/",
+            "/registry/src/",
+            "/include/cuda/",
+            "/include/cccl/",
+            "/include/cub/",
+            "/include/cooperative_groups",
+            "/include/crt/",
+        ];
+        let path = self.file.replace('\\', "/");
+        LIBRARIES.iter().any(|part| path.contains(part))
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column == 0 { Ok(()) } else { write!(f, ":{}", self.column) }
+    }
+}
+
+/// One thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Thread {
+    /// The device's index.
+    pub device: u32,
+    /// `blockIdx`.
+    pub block: [u32; 3],
+    /// `threadIdx`.
+    pub thread: [u32; 3],
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "thread {} of block {}", Index(self.thread), Index(self.block))?;
+        if self.device == 0 { Ok(()) } else { write!(f, " on device {}", self.device) }
+    }
+}
+
+/// Shows an index as one number where it has one dimension.
+pub(crate) struct Index(pub [u32; 3]);
+
+impl fmt::Display for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [x, 0, 0] => write!(f, "{x}"),
+            [x, y, z] => write!(f, "({x}, {y}, {z})"),
+        }
+    }
+}
