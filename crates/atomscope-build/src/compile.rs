@@ -1,0 +1,254 @@
+//! Running cargo on a crate for the device.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use crate::arch::Arch;
+use crate::error::{Context, Error, Result};
+use crate::home::{entries, lock, read, write};
+use crate::process::inner_cargo;
+use crate::toolchain::{DEVICE_TARGET, Sysroot};
+use crate::{lines, remedy};
+
+/// Flags for the crate whose PTX is wanted, but not for its dependencies.
+const ROOT_FLAGS: [&str; 5] = [
+    "--cfg=atomscope_root",
+    "-Zcrate-attr=no_std",
+    // The crate may have these attributes already, or not need them.
+    "-Aunused_attributes",
+    "-Aunused_features",
+    "--check-cfg=cfg(atomscope_root,atomscope_device)",
+];
+
+/// The unstable features that the same crate is given.
+const ROOT_FEATURES: [&str; 3] = ["abi_ptx", "asm_experimental_arch", "stdarch_nvptx"];
+
+/// Flags for every crate.
+const FLAGS: [&str; 4] = [
+    "--cfg=atomscope_device",
+    "--remap-path-scope=debuginfo",
+    // `asm!` is not convergent, so these passes would copy barriers into both arms of a branch.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+];
+
+/// Our crates with device code. Line info passes over them to their caller.
+const OUR_PACKAGES: [&str; 3] = ["atomscope", "atomscope-kernel", "atomscope-patterns"];
+
+/// A profile of our own, so that the user's profiles do not change the PTX.
+const PROFILE: &str = "atomscope";
+const PROFILE_SETTINGS: [&str; 10] = [
+    "inherits='release'",
+    "opt-level=3",
+    // With one unit and fat LTO, rustc writes the whole program as one file, with no linker.
+    "codegen-units=1",
+    "lto='fat'",
+    "panic='abort'",
+    "debug='line-directives-only'",
+    "strip=false",
+    "incremental=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+];
+
+/// A cargo whose environment is set to compile for `arch`. It still needs `--target`.
+pub fn device_cargo(target_dir: &Path, sysroot: &Sysroot, arch: Arch) -> Command {
+    let flags = FLAGS.map(String::from).into_iter().chain(arch.rustc_flags());
+    // An empty prefix matches relative paths, which cargo gives for the workspace's members alone.
+    let mark = format!("--remap-path-prefix=={}", lines::MARK);
+    inner_cargo(target_dir, &flags.chain([mark]).chain(sysroot.rustc_flag()).collect::<Vec<_>>())
+}
+
+/// Runs a cargo command that ends in rustc's arguments, adding those for a crate with kernels.
+///
+/// Enabling a feature twice is an error, and only rustc can tell which the crate enables itself.
+pub fn run_on_root(cargo: impl Fn() -> Command) -> Result<Output> {
+    let mut features = ROOT_FEATURES.to_vec();
+    loop {
+        let attributes = features.iter().map(|feature| format!("-Zcrate-attr=feature({feature})"));
+        let output = cargo().args(ROOT_FLAGS).args(attributes).output().cannot("run cargo")?;
+        let printed = String::from_utf8_lossy(&output.stderr);
+        let before = features.len();
+        features.retain(|name| !printed.contains(&format!("`{name}` has already been enabled")));
+        if output.status.success() || features.len() == before {
+            return Ok(output);
+        }
+    }
+}
+
+/// The device's target directory for a build script's `OUT_DIR`. It is the same for every crate
+/// and profile of the outer build, so that dependencies are compiled once per architecture.
+pub fn shared_target_dir(out_dir: &Path) -> PathBuf {
+    let build = out_dir.ancestors().take(4).find(|directory| directory.ends_with("build"));
+    build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out_dir).join("atomscope-device")
+}
+
+/// A package whose library is to become PTX.
+#[derive(Clone, Debug, Hash)]
+pub struct DeviceBuild {
+    /// The package's name.
+    pub package: String,
+    /// Where its `Cargo.toml` is.
+    pub directory: PathBuf,
+    /// All the features to enable.
+    pub features: Vec<String>,
+    /// Cargo's target directory.
+    pub target_dir: PathBuf,
+}
+
+/// The result of a [`DeviceBuild`].
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// One self-contained module.
+    pub ptx: String,
+    /// The files that it was made from, but for those of registry and git dependencies.
+    pub sources: BTreeSet<PathBuf>,
+}
+
+impl DeviceBuild {
+    /// Compiles for one architecture, if anything changed since the last time.
+    pub fn compile(&self, sysroot: &Sysroot, arch: Arch) -> Result<Compiled> {
+        // Cargo's own lock ends before we have read its output.
+        let _lock = lock(&self.target_dir.join("atomscope.lock"))?;
+        let work = self.work_directory();
+        fs::create_dir_all(&work).cannot(format_args!("make {}", work.display()))?;
+        for stale in self.dep_info_files() {
+            fs::remove_file(&stale).cannot(format_args!("remove {}", stale.display()))?;
+        }
+
+        let ptx_file = work.join(format!("{arch}.ptx"));
+        let output = self.run_cargo(sysroot, arch, &ptx_file)?;
+        if !output.status.success() {
+            let printed = String::from_utf8_lossy(&output.stderr);
+            return Err(remedy::explain_failure(&self.package, arch, &printed));
+        }
+        let ptx = lines::rewrite(&read(&ptx_file)?, |file| !self.is_our_library(file));
+        remedy::check_self_contained(&self.package, &ptx)?;
+        Ok(Compiled { ptx, sources: self.sources()? })
+    }
+
+    /// Builds in the package's own workspace, which has the user's lock file and patches.
+    ///
+    /// That cannot work offline when the package is someone's dependency: its workspace has
+    /// members and versions that were never downloaded. Then a stand-in workspace serves.
+    fn run_cargo(&self, sysroot: &Sysroot, arch: Arch, ptx_file: &Path) -> Result<Output> {
+        // In a stand-in workspace the package is no member, so its sources need their own mark.
+        let src = self.directory.join("src");
+        let mark =
+            format!("--remap-path-prefix={}={}/{}/src", src.display(), lines::MARK, self.package);
+        let cargo = |directory: &Path, options: &[&str]| {
+            let mut cargo = device_cargo(&self.target_dir, sysroot, arch);
+            cargo.args(["rustc", "--lib", "--crate-type=staticlib", "--target", DEVICE_TARGET]);
+            cargo.args(["--offline", "--quiet", "--message-format=json-render-diagnostics"]);
+            cargo.args(["--color=never", "--package", &self.package, "--profile", PROFILE]);
+            cargo.args(PROFILE_SETTINGS.map(|s| format!("--config=profile.{PROFILE}.{s}")));
+            cargo.args(options).current_dir(directory).arg("--");
+            cargo.args(["-Zverbose-asm", &format!("--emit=asm={}", ptx_file.display()), &mark]);
+            cargo
+        };
+        let run = |directory: &Path, options: &[&str]| run_on_root(|| cargo(directory, options));
+        let features = format!("--features={}", self.features.join(","));
+        let mut output = run(&self.directory, &["--locked", "--no-default-features", &features])?;
+        // The outer build's lock file has the versions that were downloaded, if we can find it.
+        let lock_files = [&self.target_dir, &self.directory].map(|d| nearest(d, "Cargo.lock"));
+        for lock_file in lock_files.into_iter().flatten().map(Some).chain([None]) {
+            if began_to_compile(&output) || remedy::lacks_library(&output.stderr) {
+                break;
+            }
+            output = run(&self.write_stand_in(lock_file.as_deref())?, &[])?;
+        }
+        Ok(output)
+    }
+
+    /// Writes a workspace whose one member depends on the package and on nothing else.
+    fn write_stand_in(&self, lock_file: Option<&Path>) -> Result<PathBuf> {
+        let directory = self.work_directory();
+        let manifest = format!(
+            "[package]\nname = \"atomscope-stand-in\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n\
+             [dependencies.{}]\npath = {:?}\ndefault-features = false\nfeatures = {:?}\n[workspace]\n",
+            self.package, self.directory, self.features
+        );
+        write(&directory.join("Cargo.toml"), &manifest)?;
+        write(&directory.join("lib.rs"), "")?;
+        let versions = lock_file.map_or_else(|| Ok("version = 4\n".into()), read)?;
+        write(&directory.join("Cargo.lock"), &versions)?;
+        Ok(directory)
+    }
+
+    /// Whether a file, named from the workspace's root, is in a dependency that is one of ours.
+    fn is_our_library(&self, file: &str) -> bool {
+        let root = nearest(&self.directory, "Cargo.lock");
+        let file = root.map(|root| root.with_file_name(file)).filter(|file| file.exists());
+        let manifest = file.and_then(|file| read(&nearest(&file, "Cargo.toml")?).ok());
+        let has_name = |name| manifest.iter().any(|m| m.contains(&format!("\nname = \"{name}\"")));
+        OUR_PACKAGES.into_iter().any(|name| name != self.package && has_name(name))
+    }
+
+    fn work_directory(&self) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        self.target_dir.join("ptx").join(format!("{}-{:016x}", self.package, hasher.finish()))
+    }
+
+    /// Cargo writes one of these on each run, named after the library.
+    fn dep_info_files(&self) -> impl Iterator<Item = PathBuf> {
+        entries(&self.target_dir.join(DEVICE_TARGET).join(PROFILE))
+            .filter(|path| path.extension().is_some_and(|extension| extension == "d"))
+    }
+
+    fn sources(&self) -> Result<BTreeSet<PathBuf>> {
+        let dep_info = self.dep_info_files().next();
+        let dep_info = dep_info.ok_or_else(|| Error("cargo wrote no list of sources".into()))?;
+        let mut sources: BTreeSet<_> = prerequisites(&read(&dep_info)?)
+            .filter(|path| !path.starts_with(&self.target_dir) && path.exists())
+            .collect();
+        let manifests: Vec<_> = sources.iter().filter_map(|s| nearest(s, "Cargo.toml")).collect();
+        sources.extend(manifests);
+        if let Some(lock_file) = nearest(&self.directory, "Cargo.lock") {
+            sources.insert(lock_file.with_file_name("Cargo.toml"));
+            sources.insert(lock_file);
+        }
+        sources.retain(|source| source.exists());
+        Ok(sources)
+    }
+}
+
+fn began_to_compile(output: &Output) -> bool {
+    String::from_utf8_lossy(&output.stdout).contains(r#""reason":"build-finished""#)
+}
+
+/// The file called `name` in `start` or the closest directory above it.
+fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
+    start.ancestors().map(|directory| directory.join(name)).find(|file| file.is_file())
+}
+
+/// The paths after the colon of a Makefile rule, in which a backslash escapes a space.
+fn prerequisites(rule: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let list = rule.lines().next().and_then(|line| line.split_once(": ")).map_or("", |p| p.1);
+    let escaped = list.replace("\\ ", "\0");
+    let paths: Vec<_> = escaped.split(' ').map(|path| path.replace('\0', " ").into()).collect();
+    paths.into_iter()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_profile_shares_one_device_directory() {
+        for out_dir in ["/t/debug/build/a-1/out", "/t/release/build/b/2/out"] {
+            assert_eq!(shared_target_dir(out_dir.as_ref()), Path::new("/t/atomscope-device"));
+        }
+        let elsewhere = Path::new("/build/x/y/z/out");
+        assert_eq!(shared_target_dir(elsewhere), elsewhere.join("atomscope-device"));
+    }
+
+    #[test]
+    fn a_source_path_may_have_spaces() {
+        let paths: Vec<_> = prerequisites("/t/liba.a: /my\\ crate/lib.rs /b.rs\n").collect();
+        assert_eq!(paths, ["/my crate/lib.rs", "/b.rs"].map(PathBuf::from));
+    }
+}

@@ -1,0 +1,99 @@
+//! Compiles a crate's library to PTX from its `build.rs`, on stable Rust.
+//!
+//! ```no_run
+//! // In build.rs's `main`:
+//! atomscope_build::build();
+//! ```
+//!
+//! The library is compiled a second time, for `nvptx64-nvidia-cuda`, with the same features,
+//! as `no_std`, and with `--cfg atomscope_device`. `atomscope-kernel` embeds the result.
+//!
+//! That needs `core` for the device, from `rustup target add nvptx64-nvidia-cuda` or
+//! `atomscope setup`. Without it the crate still builds, with a warning, and its kernels run on
+//! the host alone. A build never downloads anything.
+//!
+//! | Environment variable | Effect |
+//! |---|---|
+//! | `ATOMSCOPE_REQUIRE_DEVICE=1` | A missing device toolchain is a build error. |
+//! | `ATOMSCOPE_SYSROOT=DIR` | Takes `core` from this sysroot. `none` builds for the host alone. |
+//! | `ATOMSCOPE_HOME=DIR` | Where `atomscope setup` installs. The default is `~/.cache/atomscope`. |
+//! | `ATOMSCOPE_EXPORT_PTX=1` | Writes the PTX to the crate's `atomscope-ptx/`, for `cargo package`. |
+//!
+//! This crate owns the device toolchain: finding it, installing it and running it. Every kernel
+//! crate builds it twice, so it depends on nothing.
+
+mod arch;
+mod compile;
+mod error;
+mod home;
+mod lines;
+mod packaged;
+mod process;
+mod remedy;
+mod script;
+mod setup;
+mod toolchain;
+mod tools;
+
+/// For atomscope's own command, tests and tasks. Not covered by semantic versioning.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::arch::Arch;
+    pub use crate::compile::{Compiled, DeviceBuild, device_cargo, run_on_root, shared_target_dir};
+    pub use crate::error::{Context, Error, Result};
+    pub use crate::home::Home;
+    pub use crate::packaged::DIRECTORY as PACKAGED_PTX_DIRECTORY;
+    pub use crate::process::{capture, find_program, run, setting};
+    pub use crate::setup::{Purpose, install_core};
+    pub use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot};
+    pub use crate::tools::{Cuda, Python};
+}
+
+/// Compiles this crate's kernels for sm_70 and sm_90. Short for `Kernels::new().build()`.
+pub fn build() {
+    Kernels::new().build();
+}
+
+/// Says how to compile the kernels of the crate whose `build.rs` is running.
+///
+/// ```no_run
+/// atomscope_build::Kernels::new().archs([70, 80, 100]).build();
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "nothing is compiled until `build` is called"]
+pub struct Kernels {
+    archs: Vec<u32>,
+}
+
+impl Kernels {
+    /// Starts with sm_70, which every supported GPU runs, and sm_90, which adds clusters and
+    /// 16-byte atomics.
+    pub fn new() -> Self {
+        Self { archs: vec![70, 90] }
+    }
+
+    /// Replaces the architectures. Each is a compute capability: `90` is sm_90. The oldest is 70.
+    ///
+    /// PTX also runs on every later GPU, and a launch takes the newest that the device can run.
+    pub fn archs(mut self, archs: impl IntoIterator<Item = u32>) -> Self {
+        self.archs = archs.into_iter().collect();
+        self
+    }
+
+    /// Compiles the kernels, and tells cargo when to do so again.
+    ///
+    /// If they do not compile, this prints rustc's errors and ends the build script with a
+    /// failure status.
+    pub fn build(self) {
+        if let Err(error) = script::run(&self.archs) {
+            eprintln!("{error}");
+            std::process::exit(1);
+        }
+    }
+}
+
+impl Default for Kernels {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,93 @@
+//! Adding the remedy to a device build's failures. rustc's own words are never changed.
+
+use crate::arch::Arch;
+use crate::error::{Error, Result};
+
+/// The functions that the driver supplies when it loads a module.
+const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+
+const NO_LIBRARY: &str = "no library targets found";
+
+pub(crate) fn lacks_library(stderr: &[u8]) -> bool {
+    String::from_utf8_lossy(stderr).contains(NO_LIBRARY)
+}
+
+/// The error for a cargo that failed after it had printed `printed`.
+pub(crate) fn explain_failure(package: &str, arch: Arch, printed: &str) -> Error {
+    let help = help(package, printed).map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    // rustc warns of the PTX version that we ask for, which is no concern of the user's.
+    let ours = "warning: unstable feature specified for `-Ctarget-feature`";
+    let messages = printed.trim_end().split("\n\n").filter(|message| !message.starts_with(ours));
+    let printed = messages.collect::<Vec<_>>().join("\n\n");
+    Error(format!("{printed}\n\nerror: `{package}` does not compile for the device ({arch}){help}"))
+}
+
+fn help(package: &str, printed: &str) -> Option<String> {
+    let failed = printed.split_once("could not compile `").and_then(|(_, r)| r.split('`').next());
+    let has = |text| printed.contains(text);
+    let lacks_std = has("can't find crate for `std`") || has("module or unlinked crate `std`");
+    Some(match failed {
+        _ if has(NO_LIBRARY) => format!(
+            "kernels must be in a library target, and `{package}` has none. Move them to \
+             src/lib.rs, and call them from src/main.rs as `{}::NAME`.",
+            package.replace('-', "_")
+        ),
+        Some(dependency) if dependency != package && lacks_std => format!(
+            "`{dependency}` needs std, which the device lacks. If only host code uses it, move it \
+             (or the dependency that brings it in) under \
+             [target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies] in Cargo.toml. If kernels \
+             use it, turn off its `std` feature, usually with `default-features = false`."
+        ),
+        Some(_) if lacks_std || STD_PRELUDE.iter().any(|name| has(name)) => {
+            "the whole library is compiled for the device, which has `core` but no `std`. Mark \
+             host-only items with #[cfg(not(atomscope_device))], or move them to src/main.rs."
+                .into()
+        }
+        Some(_) if has("`#[panic_handler]` function required") => {
+            "device code needs a panic handler. `atomscope-kernel` has one, once the library \
+             uses that crate."
+                .into()
+        }
+        None if has("--offline") || has("offline mode") => {
+            "a build never downloads, and a dependency that only the device uses is missing. Run \
+             `cargo fetch`, then build again."
+                .into()
+        }
+        _ => return None,
+    })
+}
+
+/// How rustc reports the commonest names that `std` has and `core` has not.
+const STD_PRELUDE: [&str; 8] = [
+    "type `Vec`",
+    "type `String`",
+    "type `Box`",
+    "macro `vec`",
+    "macro `format`",
+    "macro `println`",
+    "macro `eprintln`",
+    "unresolved import `std",
+];
+
+/// Fails if the module calls a function that it lacks. Nothing links PTX here, so otherwise
+/// that would come to light only when a driver loaded it.
+pub(crate) fn check_self_contained(package: &str, ptx: &str) -> Result<()> {
+    let declared = ptx.lines().filter_map(|line| line.strip_prefix(".extern .func"));
+    let mut missing = declared.filter_map(function_name).filter(|n| !SYSTEM_CALLS.contains(n));
+    match missing.next() {
+        None => Ok(()),
+        Some(name) => Err(Error(format!(
+            "error: the device code of `{package}` calls `{name}`, which no crate defines\n\
+             help: a GPU has no C library. Take mathematical functions from the `libm` crate, \
+             compare slices with a loop or `iter().eq(..)`, or define `{name}` in Rust with \
+             #[unsafe(no_mangle)]."
+        ))),
+    }
+}
+
+/// The name in what follows `.func`, after any return parameter in brackets.
+fn function_name(declaration: &str) -> Option<&str> {
+    let rest = declaration.trim_start();
+    let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
+    rest.trim_start().split(['(', ' ', ';']).next()
+}

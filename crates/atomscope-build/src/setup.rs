@@ -1,0 +1,143 @@
+//! Installing `core` for another target: through rustup, or else from the library's source.
+//!
+//! This is the only code here that uses the network, and no build script calls it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::error::{Context, Error, Result};
+use crate::home::{Home, entries, write};
+use crate::process::{capture, find_program, inner_cargo};
+use crate::toolchain::{Compiler, Sysroot, target_directory};
+use crate::tools::Python;
+
+/// Where the `rust-src` component keeps the library, under a sysroot or a conda prefix.
+const LIBRARY: &str = "lib/rustlib/src/rust/library";
+
+/// A conda client that pip can install, for a machine with no other.
+const RATTLER: &str = "py-rattler==0.30.0";
+
+/// `micromamba create`, in rattler's words. It leaves at once, because rattler's threads can
+/// crash an interpreter that is shutting down.
+const RATTLER_CREATE: &str = "\
+import asyncio, os, sys, rattler
+async def create(prefix, spec):
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(['conda-forge'], [spec], virtual_packages=machine)
+    await rattler.install(records, prefix, show_progress=False)
+asyncio.run(create(*sys.argv[1:]))
+os._exit(0)
+";
+
+/// What a `core` is wanted for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Generating code.
+    Build,
+    /// `cargo check` alone, which is quicker to prepare.
+    Check,
+}
+
+/// Installs `core` for `target` unless it is there, and tells `say` of each slow step.
+pub fn install_core(
+    compiler: &Compiler,
+    target: &str,
+    purpose: Purpose,
+    say: &dyn Fn(&str),
+) -> Result<Sysroot> {
+    if let Some(sysroot) = compiler.sysroot_for(target) {
+        return Ok(sysroot);
+    }
+    if find_program("rustup").is_some() {
+        say(&format!("running `rustup target add {target}`"));
+        // What counts is whether this compiler now has it, and it may not be rustup's.
+        let _ = capture(Command::new("rustup").args(["target", "add", target]));
+        if let Some(sysroot) = compiler.sysroot_for(target) {
+            return Ok(sysroot);
+        }
+        say("rustup could not add it");
+    }
+    let home = Home::locate()?;
+    let library = library_source(compiler, &home, say)?;
+    let sysroot = compiler.own_sysroot(&home);
+    say(&format!("building `core` for {target}, which takes under a minute"));
+    home.install(&target_directory(&sysroot, target), |staging| {
+        build_core(&library, target, purpose, staging)
+    })?;
+    Ok(Sysroot::Separate(sysroot))
+}
+
+/// The standard library's source: the compiler's own, or conda-forge's of the same release.
+fn library_source(compiler: &Compiler, home: &Home, say: &dyn Fn(&str)) -> Result<PathBuf> {
+    let prefix = home.path().join(format!("rust-src-{}", compiler.release));
+    let known = [compiler.sysroot.join(LIBRARY), prefix.join(LIBRARY)];
+    if let Some(library) = known.into_iter().find(|library| library.join("core").is_dir()) {
+        return Ok(library);
+    }
+    let spec = format!("rust-src=={}", compiler.release);
+    say(&format!("fetching {spec} from conda-forge"));
+    home.install(&prefix, |staging| conda_create(home, staging, &spec)).map_err(|cause| {
+        Error(format!(
+            "cannot fetch {spec} from conda-forge: {cause}\n\
+             With a connection, run this again. Or install your compiler's `rust-src` first \
+             (`rustup component add rust-src`, or your system's package of that name)."
+        ))
+    })?;
+    Ok(prefix.join(LIBRARY))
+}
+
+fn conda_create(home: &Home, prefix: &Path, spec: &str) -> Result<()> {
+    let mut create = match ["micromamba", "mamba", "conda"].into_iter().find_map(find_program) {
+        Some(client) => {
+            let mut create = Command::new(client);
+            create.args(["create", "--yes", "--quiet", "--override-channels"]);
+            create.args(["--channel", "conda-forge", "--prefix"]);
+            create
+        }
+        None => {
+            let python = Python::find()?;
+            let rattler = python.install_directory(home, RATTLER);
+            python.install(home, &rattler, &[RATTLER])?;
+            let mut create = python.command(&rattler);
+            create.args(["-c", RATTLER_CREATE]);
+            create
+        }
+    };
+    capture(create.arg(prefix).arg(spec)).map(drop)
+}
+
+/// Builds `core`, `alloc` and `compiler_builtins`, as rustup ships them, into `destination/lib`.
+///
+/// They are built as path dependencies: `-Zbuild-std` would need the source inside the
+/// compiler's own directory, and would download the dependencies of all of `std`.
+fn build_core(library: &Path, target: &str, purpose: Purpose, destination: &Path) -> Result<()> {
+    let project = destination.join("project");
+    let manifest = format!(
+        "[package]\nname = \"sysroot\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n\
+         [dependencies]\nalloc.path = {:?}\n\
+         [profile.release]\ndebug = \"limited\"\npanic = \"abort\"\n[workspace]\n",
+        library.join("alloc")
+    );
+    write(&project.join("Cargo.toml"), &manifest)?;
+    write(&project.join("lib.rs"), "")?;
+
+    let (verb, extension) = match purpose {
+        Purpose::Build => ("build", "rlib"),
+        Purpose::Check => ("check", "rmeta"),
+    };
+    let flags = ["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes", "--cap-lints=warn"];
+    let mut cargo = inner_cargo(&project.join("target"), &flags.map(String::from));
+    cargo.args([verb, "--release", "--offline", "--package", "alloc", "--target", target]);
+    capture(cargo.arg("--manifest-path").arg(project.join("Cargo.toml")))?;
+
+    let lib = destination.join("lib");
+    fs::create_dir(&lib).cannot(format_args!("make {}", lib.display()))?;
+    let built = entries(&project.join("target").join(target).join("release/deps"));
+    // An rlib may leave its metadata in a file beside it.
+    for file in built.filter(|f| f.extension().is_some_and(|e| e == extension || e == "rmeta")) {
+        let name = file.file_name().unwrap_or_default();
+        fs::rename(&file, lib.join(name)).cannot(format_args!("move {}", file.display()))?;
+    }
+    fs::remove_dir_all(&project).cannot(format_args!("remove {}", project.display()))
+}
