@@ -1,2 +1,81 @@
-//! Portable scoped atomics.
+//! Portable scoped atomics: one generic call is inline PTX on an NVIDIA GPU and a std atomic on
+//! the host.
+//!
+//! ```
+//! use atomscope::prelude::*;
+//!
+//! let hits = Atomic::new(0u32);
+//! assert_eq!(hits.fetch_add(1, Relaxed, Device), 0);
+//!
+//! let peak = Atomic::new(-1.0f32);
+//! peak.max(511.0, Release, Block);
+//! assert_eq!(peak.load(Acquire, Block), 511.0);
+//!
+//! let mut total = 5u64;
+//! // SAFETY: `total` is aligned to its size and nothing else uses it.
+//! let old = unsafe { atomic_fetch_or(&raw mut total, 2, AcqRel, System) };
+//! assert_eq!((old, total), (5, 7));
+//! ```
+//!
+//! Every call names an [order] (what else it makes visible) and a [scope] (to which threads). An
+//! [`Atomic`] also has an address [space]. All three are types, so the choice of instruction is
+//! made at compile time. An order or a scope may be strengthened, never weakened.
+//!
+//! | To | Use |
+//! |---|---|
+//! | share a value of 1 to 16 bytes | [`Atomic`], or the `atomic_*` functions over raw pointers |
+//! | share a larger one | [`Locked`] |
+//! | use your own type | [`Custom`], and [`op::Supports`] for arithmetic |
+//! | be generic over the type | [`Value`], [`Number`], [`Integer`], [`Unsigned`], [`Float`] |
+//! | generate PTX as text | the `emit` module, behind the feature of that name |
+//!
+//! # Host and device
+//!
+//! They agree bit for bit, with two exceptions: which NaN an arithmetic operation gives, and `f32`
+//! add and sub on a global address, where the GPU flushes subnormal inputs and results to zero.
+//!
+//! On the host this is plain stable Rust. For the device, compile with unstable features allowed
+//! and `--target nvptx64-nvidia-cuda -Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84` (sm_70 at least),
+//! or let `atomscope-build` do so.
+//!
+//! # Features
+//!
+//! - `half`: `f16` and `bf16` from the `half` crate, and pairs of them.
+//! - `num-complex`: `Complex<f32>` and `Complex<f64>`.
+//! - `emit`: PTX as text, at run time. Needs `alloc`.
+//!
+//! This crate owns the operations and their lowering. It is `no_std`, and depends on no other
+//! crate of the project.
+
 #![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
+#![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
+
+mod access;
+mod atomic;
+mod backends;
+mod functions;
+mod kinds;
+mod ladder;
+mod locked;
+#[cfg(any(target_arch = "nvptx64", feature = "emit"))]
+mod lowering;
+pub mod op;
+pub mod order;
+pub mod scope;
+pub mod space;
+mod value;
+
+pub use atomic::Atomic;
+pub use functions::*;
+pub use locked::Locked;
+pub use value::{Custom, Float, Integer, Number, Unsigned, Value, Word};
+
+/// All that most code needs: `use atomscope::prelude::*`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        Atomic, Float, Integer, Locked, Number, Unsigned, Value, functions::*, order::*, scope::*,
+        space::*,
+    };
+}

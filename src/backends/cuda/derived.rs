@@ -1,0 +1,170 @@
+//! The operations that no one instruction does, built from those that exist.
+//!
+//! Each `unsafe fn` needs `cell` to be valid, aligned, in the access's space and off the stack.
+//! None adds the fence that `SeqCst` needs.
+
+use super::{TARGET, address::is_global, moves, native};
+use crate::{
+    access::{Access, How},
+    backends::{Change, retry},
+    kinds::{self, Order, Space},
+    lowering::form,
+    op::{self, Op},
+    value::{Bits, Value},
+};
+
+/// A cell of 1 or 2 bytes, as a field of its aligned 4-byte word.
+///
+/// The word may reach past the end of a buffer, but never into another page, and only `asm!`
+/// touches it. The other bytes are written back as they were found, atomically.
+#[derive(Clone, Copy)]
+struct Field {
+    word: *mut u32,
+    shift: u32,
+    mask: u32,
+}
+
+impl Field {
+    #[inline(always)]
+    fn of<W>(cell: *mut W) -> Self {
+        let offset = cell.addr() & 3;
+        let shift = 8 * offset as u32;
+        let ones = if size_of::<W>() == 1 { 0xff } else { 0xffff };
+        Self { word: cell.wrapping_byte_sub(offset).cast(), shift, mask: ones << shift }
+    }
+
+    #[inline(always)]
+    fn get<W: Bits>(self, word: u32) -> W {
+        W::narrow((word >> self.shift).into())
+    }
+
+    #[inline(always)]
+    fn set<W: Bits>(self, word: u32, field: W) -> u32 {
+        word & !self.mask | (field.widen() as u32) << self.shift
+    }
+}
+
+/// One `atom.cas`.
+#[inline(always)]
+pub(super) unsafe fn exchange<W: Bits>(cell: *mut W, current: W, new: W, how: How) -> Result<W, W> {
+    // SAFETY: the caller vouches for `cell`.
+    let old = W::narrow(unsafe { moves::cas(cell, current.widen(), new.widen(), how.reading()) });
+    if old == current { Ok(old) } else { Err(old) }
+}
+
+/// The loop. If `next` can decline, the first load may be the whole operation, so it has the
+/// failure order; otherwise it is only a guess.
+#[inline(always)]
+pub(super) unsafe fn looped<W: Bits, A: Access, const DECLINES: bool>(
+    cell: *mut W,
+    mut next: impl FnMut(W) -> Option<W>,
+) -> Result<Change<W>, W> {
+    let how = const { A::HOW.on_word(size_of::<W>()) };
+    let first = how.with_order(if DECLINES { how.failure } else { Order::Relaxed }).reading();
+    // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
+    unsafe {
+        if const { size_of::<W>() >= 4 } {
+            let seen = W::narrow(moves::ld(cell, first));
+            return retry(seen, next, |seen, new| exchange(cell, seen, new, how));
+        }
+        let field = Field::of(cell);
+        retry(
+            moves::ld(field.word, first) as u32,
+            |word| Some(field.set(word, next(field.get(word))?)),
+            |seen, new| exchange(field.word, seen, new, how),
+        )
+        .map(|word| Change { old: field.get(word.old), new: field.get(word.new) })
+        .map_err(|word| field.get(word))
+    }
+}
+
+/// `and`, `or` or `xor` of 1 or 2 bytes: the neighbours get the operation's identity.
+#[inline(always)]
+pub(super) unsafe fn masked<W: Bits, F: Op, A: Access, const RETURNS: bool>(
+    cell: *mut W,
+    operand: W,
+) -> W {
+    let field = Field::of(cell);
+    let identity = if matches!(F::KIND, kinds::Op::And) { u32::MAX } else { 0 };
+    let operand = field.set(identity, operand).into();
+    let how = const { A::HOW.on_word(size_of::<W>()) };
+    // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
+    field.get(unsafe { native::issue::<u32, F, RETURNS>(field.word, operand, how) } as u32)
+}
+
+/// A float's `min` or `max`, by the integer instructions of its width, `S` and `U`.
+///
+/// Against an operand with no sign bit, floats order as signed integers; against one with it, in
+/// reverse as unsigned ones. That also replaces a NaN whose sign is on the losing side. A NaN on the
+/// winning side survives: then the instruction has changed nothing, and an exchange replaces it.
+#[inline(always)]
+pub(super) unsafe fn float_bits<S, U, F: Op, A: Access>(
+    cell: *mut U::Word,
+    operand: u128,
+) -> U::Word
+where
+    S: Value,
+    U: Value,
+{
+    let sign = 1u128 << (8 * size_of::<U>() - 1);
+    let infinity: u128 = if size_of::<U>() == 4 {
+        f32::INFINITY.to_bits().into()
+    } else {
+        f64::INFINITY.to_bits().into()
+    };
+    let is_max = matches!(F::KIND, kinds::Op::Max);
+    let winning_sign = if is_max { 0 } else { sign };
+
+    // A NaN operand must still write. It becomes the NaN that loses to every bit pattern.
+    let is_nan = operand & !sign > infinity;
+    let operand = if is_nan { (sign - 1) | (sign ^ winning_sign) } else { operand };
+    loop {
+        // SAFETY: the caller vouches for `cell`, and all these forms have its width.
+        let old = unsafe {
+            if operand & sign == 0 {
+                native::issue::<S, F, true>(cell.cast(), operand, A::HOW)
+            } else if is_max {
+                native::issue::<U, op::Min, true>(cell, operand, A::HOW)
+            } else {
+                native::issue::<U, op::Max, true>(cell, operand, A::HOW)
+            }
+        };
+        let survived = (infinity + 1..sign).contains(&(old ^ winning_sign));
+        let (old, new) = (Bits::narrow(old), Bits::narrow(operand));
+        // SAFETY: as above.
+        if !survived || is_nan || unsafe { exchange(cell, old, new, A::HOW) }.is_ok() {
+            return old;
+        }
+    }
+}
+
+/// Adds to a vector of `f32`, atomically for each element.
+#[inline(always)]
+pub(super) unsafe fn vector_add<T: Value, A: Access, const RETURNS: bool>(
+    cell: *mut T::Word,
+    operand: u128,
+) -> Change<T::Word> {
+    let is_global = is_global(cell, A::HOW.space);
+    let element = |bits: u128, i: usize| u128::from((bits >> (32 * i)) as u32);
+    let (mut old, mut new) = (0, 0);
+    if const { matches!(T::KIND, Some(ty) if form(kinds::Op::Add, ty, TARGET).is_some()) }
+        && is_global
+    {
+        let how = How { space: Space::Global, ..A::HOW };
+        // SAFETY: the caller vouches for `cell`, and it is in global memory.
+        old = unsafe { native::issue::<T, op::Add, RETURNS>(cell, operand, how) };
+    } else {
+        for i in 0..size_of::<T>() / 4 {
+            // SAFETY: the caller vouches for `cell`, and the element lies inside it.
+            let found = unsafe {
+                let cell = cell.cast::<u32>().add(i);
+                native::issue::<f32, op::Add, RETURNS>(cell, element(operand, i), A::HOW)
+            };
+            old |= found << (32 * i);
+        }
+    }
+    for i in 0..size_of::<T>() / 4 {
+        new |= native::sum_f32(element(old, i), element(operand, i), is_global) << (32 * i);
+    }
+    Change { old: Bits::narrow(old), new: Bits::narrow(new) }
+}

@@ -1,0 +1,117 @@
+//! The `atom` and `red` instructions, stamped out from the table of native forms.
+//!
+//! Each `unsafe fn` needs `cell` to be valid, aligned, in `how.space` and off the stack. None adds
+//! the fence that `SeqCst` needs.
+
+use super::{TARGET, address::within, qualify::*};
+use crate::{
+    access::How,
+    kinds::{self, Order, Scope, Space, Type},
+    lowering::{Target, instruction_op, native_forms},
+    op::Op,
+    value::Value,
+};
+
+#[rustfmt::skip]
+macro_rules! register {
+    (reg16) => { u16 };
+    (reg32) => { u32 };
+    (reg64) => { u64 };
+}
+
+/// One form's `atom` and `red`, by the shape of its registers.
+macro_rules! instructions {
+    (vector2 $text:literal) => {
+        instructions!($text reg32 "{{{}, {}}}" [a 0, b 32]);
+    };
+    (vector4 $text:literal) => {
+        instructions!($text reg32 "{{{}, {}, {}, {}}}" [a 0, b 32, c 64, d 96]);
+    };
+    ($class:ident $text:literal) => {
+        instructions!($text $class "{}" [a 0]);
+    };
+    ($text:literal $class:ident $slots:literal [$($part:ident $shift:literal),*]) => {
+        #[inline(always)]
+        pub(super) unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
+            $(let $part: register!($class);)*
+            // SAFETY: the caller vouches for the address.
+            unsafe {
+                qualified!(how, [Relaxed Acquire Release AcqRel], "atom",
+                    concat!(".", $text, " ", $slots, ", [{}], ", $slots, ";"),
+                    ($(out($class) $part,)* in(reg64) at,
+                        $(in($class) (operand >> $shift) as register!($class),)*));
+            }
+            $(u128::from($part) << $shift)|*
+        }
+
+        #[inline(always)]
+        pub(super) unsafe fn red(at: u64, operand: u128, how: How) {
+            // SAFETY: the caller vouches for the address.
+            unsafe {
+                qualified!(how, [Relaxed Release], "red", concat!(".", $text, " [{}], ", $slots, ";"),
+                    (in(reg64) at, $(in($class) (operand >> $shift) as register!($class),)*));
+            }
+        }
+    };
+}
+
+macro_rules! stamp {
+    ($($name:ident $op:ident [$($type:ident)*] $text:literal $registers:ident $sm:literal $ptx:literal $($sum:literal)?;)*) => {
+        $(mod $name {
+            use super::*;
+            instructions!($registers $text);
+        })*
+
+        /// Does the native form of `F` on `T`, and returns the old bits. Without `RETURNS` it may
+        /// be a `red`, and the result has no meaning.
+        #[inline(always)]
+        pub(super) unsafe fn issue<T: Value, F: Op, const RETURNS: bool>(
+            cell: *mut T::Word,
+            operand: u128,
+            how: How,
+        ) -> u128 {
+            let at = within(cell, how.space);
+            $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
+                // SAFETY: the caller vouches for `cell`, which has this form's width.
+                unsafe {
+                    if RETURNS || !how.allows_red() {
+                        return $name::atom(at, operand, how.reading());
+                    }
+                    $name::red(at, operand, how);
+                    return 0;
+                }
+            })*
+            unreachable!("no such native form")
+        }
+
+        /// What the native add of the float `T` stores, where it does not flush subnormals.
+        #[inline(always)]
+        pub(super) fn sum<T: Value>(old: u128, operand: u128) -> u128 {
+            $(if const { matches!(T::KIND, Some($(Type::$type)|*)) } {
+                $(return add!($sum, $registers, old, operand);)?
+            })*
+            unreachable!("no such native float add")
+        }
+    };
+}
+
+macro_rules! add {
+    ($text:literal, $class:ident, $a:ident, $b:ident) => {{
+        let sum: register!($class);
+        // SAFETY: the instruction only computes a register.
+        unsafe {
+            core::arch::asm!(concat!($text, " {}, {}, {};"),
+                out($class) sum, in($class) $a as register!($class), in($class) $b as register!($class),
+                options(pure, nomem, nostack));
+        }
+        sum.into()
+    }};
+}
+
+native_forms!(stamp);
+
+/// What the native `f32` add stores. In global memory it flushes subnormal inputs and results.
+#[inline(always)]
+pub(super) fn sum_f32(old: u128, operand: u128, is_global: bool) -> u128 {
+    if is_global { add!("add.rn.ftz.f32", reg32, old, operand) } else { sum::<f32>(old, operand) }
+}

@@ -1,0 +1,174 @@
+//! The methods of [`Atomic`](crate::Atomic), on [`Locked`].
+
+use super::Locked;
+use crate::{
+    atomic::named_methods,
+    backends::retry,
+    kinds,
+    op::{self, Op, Supports},
+    order::{LoadOrder, Order, SeqCst, StoreOrder},
+    scope::Scope,
+    space::Space,
+    value::Integer,
+};
+use bytemuck::Pod;
+
+impl<T: Pod, Sp: Space> Locked<T, Sp> {
+    /// Reads the value.
+    #[inline]
+    pub fn load<O: LoadOrder, S: Scope>(&self, _order: O, _scope: S) -> T {
+        self.transact::<O, S>(|_| None)
+    }
+
+    /// Writes `value`.
+    #[inline]
+    pub fn store<O: StoreOrder, S: Scope>(&self, mut value: T, _order: O, _scope: S) {
+        let _guard = self.lock::<O, S>();
+        self.copy::<S, true>(&mut value);
+    }
+
+    /// Writes `value`, and returns the old value.
+    #[inline]
+    pub fn swap<O: Order, S: Scope>(&self, value: T, _order: O, _scope: S) -> T {
+        self.transact::<O, S>(|_| Some(value))
+    }
+
+    /// Writes `new` if the value has the bits of `current`. It returns the value that it found, as
+    /// `Ok` if it wrote.
+    #[inline]
+    pub fn compare_exchange<O: Order, F: LoadOrder, S: Scope>(
+        &self,
+        current: T,
+        new: T,
+        _success: O,
+        _failure: F,
+        _scope: S,
+    ) -> Result<T, T> {
+        let next = |old| same_bits(&old, &current).then_some(new);
+        let old = if const { matches!(F::KIND, kinds::Order::SeqCst) } {
+            self.transact::<SeqCst, S>(next)
+        } else {
+            self.transact::<O, S>(next)
+        };
+        if same_bits(&old, &current) { Ok(old) } else { Err(old) }
+    }
+
+    /// The same as [`compare_exchange`](Self::compare_exchange).
+    #[inline]
+    pub fn compare_exchange_weak<O: Order, F: LoadOrder, S: Scope>(
+        &self,
+        current: T,
+        new: T,
+        success: O,
+        failure: F,
+        scope: S,
+    ) -> Result<T, T> {
+        self.compare_exchange(current, new, success, failure, scope)
+    }
+
+    /// Replaces the value with what `f` makes of it, and returns the old value.
+    ///
+    /// `f` runs outside the lock, so it may wait or use this value itself, and it runs again
+    /// whenever another thread gets in between. The named operations run once, inside the lock.
+    #[inline]
+    pub fn update<O: Order, F: LoadOrder, S: Scope>(
+        &self,
+        set_order: O,
+        fetch_order: F,
+        scope: S,
+        mut f: impl FnMut(T) -> T,
+    ) -> T {
+        let (Ok(old) | Err(old)) = self.try_update(set_order, fetch_order, scope, |v| Some(f(v)));
+        old
+    }
+
+    /// As [`update`](Self::update), but if `f` returns `None` it writes nothing and returns the
+    /// value as `Err`.
+    #[inline]
+    pub fn try_update<O: Order, F: LoadOrder, S: Scope>(
+        &self,
+        set_order: O,
+        fetch_order: F,
+        scope: S,
+        f: impl FnMut(T) -> Option<T>,
+    ) -> Result<T, T> {
+        let exchange = |seen, new| self.compare_exchange(seen, new, set_order, fetch_order, scope);
+        retry(self.load(fetch_order, scope), f, exchange).map(|change| change.old)
+    }
+
+    op::operations!(named_methods);
+
+    /// The same as [`fetch_max`](Self::fetch_max): even a load takes the lock.
+    #[inline]
+    pub fn raise_to<O: Order, S: Scope>(&self, value: T, order: O, scope: S) -> T
+    where
+        T: Supports<op::Max>,
+    {
+        self.fetch_max(value, order, scope)
+    }
+
+    /// The same as [`fetch_min`](Self::fetch_min): even a load takes the lock.
+    #[inline]
+    pub fn lower_to<O: Order, S: Scope>(&self, value: T, order: O, scope: S) -> T
+    where
+        T: Supports<op::Min>,
+    {
+        self.fetch_min(value, order, scope)
+    }
+
+    /// Does the operation `F`, and returns the old value.
+    #[inline]
+    #[track_caller]
+    pub fn fetch_apply<F: Op, O: Order, S: Scope>(
+        &self,
+        _op: F,
+        operand: T,
+        _order: O,
+        _scope: S,
+    ) -> T
+    where
+        T: Supports<F>,
+    {
+        T::check(operand);
+        self.transact::<O, S>(|old| Some(T::apply(old, operand)))
+    }
+
+    /// Does the operation `F`, and returns the new value.
+    #[inline]
+    #[track_caller]
+    pub fn apply_fetch<F: Op, O: Order, S: Scope>(
+        &self,
+        _op: F,
+        operand: T,
+        _order: O,
+        _scope: S,
+    ) -> T
+    where
+        T: Supports<F>,
+    {
+        T::check(operand);
+        let mut new = operand;
+        self.transact::<O, S>(|old| {
+            new = T::apply(old, operand);
+            Some(new)
+        });
+        new
+    }
+
+    /// Does the operation `F`.
+    #[inline]
+    #[track_caller]
+    pub fn apply<F: Op, O: Order, S: Scope>(&self, op: F, operand: T, order: O, scope: S)
+    where
+        T: Supports<F>,
+    {
+        self.fetch_apply(op, operand, order, scope);
+    }
+}
+
+/// A loop of its own, since comparing slices calls `memcmp`, which a GPU lacks.
+#[inline(always)]
+fn same_bits<T: Pod>(a: &T, b: &T) -> bool {
+    let bytes = bytemuck::bytes_of(a).iter().zip(bytemuck::bytes_of(b));
+    bytes.fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+}
