@@ -27,9 +27,8 @@ const ROOT_FLAGS: [&str; 5] = [
 const ROOT_FEATURES: [&str; 3] = ["abi_ptx", "asm_experimental_arch", "stdarch_nvptx"];
 
 /// Flags for every crate.
-const FLAGS: [&str; 4] = [
+const FLAGS: [&str; 3] = [
     "--cfg=atomscope_device",
-    "--remap-path-scope=debuginfo",
     // `asm!` is not convergent, so these passes would copy barriers into both arms of a branch.
     "-Zmir-enable-passes=-JumpThreading",
     "-Cllvm-args=-simplifycfg-max-small-block-size=0",
@@ -57,9 +56,7 @@ const PROFILE_SETTINGS: [&str; 10] = [
 /// A cargo whose environment is set to compile for `arch`. It still needs `--target`.
 pub fn device_cargo(target_dir: &Path, sysroot: &Sysroot, arch: Arch) -> Command {
     let flags = FLAGS.map(String::from).into_iter().chain(arch.rustc_flags());
-    // An empty prefix matches relative paths, which cargo gives for the workspace's members alone.
-    let mark = format!("--remap-path-prefix=={}", lines::MARK);
-    inner_cargo(target_dir, &flags.chain([mark]).chain(sysroot.rustc_flag()).collect::<Vec<_>>())
+    inner_cargo(target_dir, &flags.chain(sysroot.rustc_flag()).collect::<Vec<_>>())
 }
 
 /// Runs a cargo command that ends in rustc's arguments, adding those for a crate with kernels.
@@ -135,35 +132,49 @@ impl DeviceBuild {
     /// That cannot work offline when the package is someone's dependency: its workspace has
     /// members and versions that were never downloaded. Then a stand-in workspace serves.
     fn run_cargo(&self, sysroot: &Sysroot, arch: Arch, ptx_file: &Path) -> Result<Output> {
-        // In a stand-in workspace the package is no member, so its sources need their own mark.
+        // An empty prefix changes relative paths, which cargo gives to workspace members alone.
+        // In a stand-in workspace the package is no member, and needs its own mark. The last
+        // prefix that matches wins, and RUSTFLAGS would come last.
+        let mark_members = format!(
+            "--config=profile.{PROFILE}.rustflags=\
+             ['--remap-path-scope=debuginfo','--remap-path-prefix=={}']",
+            lines::MARK
+        );
         let src = self.directory.join("src");
         let mark =
             format!("--remap-path-prefix={}={}/{}/src", src.display(), lines::MARK, self.package);
-        let cargo = |directory: &Path, options: &[&str]| {
+        // Cargo reads its configuration, such as a vendored source, from where it starts.
+        let cargo = |start: &Path, options: &[&str]| {
             let mut cargo = device_cargo(&self.target_dir, sysroot, arch);
             cargo.args(["rustc", "--lib", "--crate-type=staticlib", "--target", DEVICE_TARGET]);
             cargo.args(["--offline", "--quiet", "--message-format=json-render-diagnostics"]);
             cargo.args(["--color=never", "--package", &self.package, "--profile", PROFILE]);
             cargo.args(PROFILE_SETTINGS.map(|s| format!("--config=profile.{PROFILE}.{s}")));
-            cargo.args(options).current_dir(directory).arg("--");
+            cargo.args(["-Zprofile-rustflags", &mark_members]);
+            cargo.args(options).current_dir(start).arg("--");
             cargo.args(["-Zverbose-asm", &format!("--emit=asm={}", ptx_file.display()), &mark]);
             cargo
         };
-        let run = |directory: &Path, options: &[&str]| run_on_root(|| cargo(directory, options));
         let features = format!("--features={}", self.features.join(","));
-        let mut output = run(&self.directory, &["--locked", "--no-default-features", &features])?;
+        let in_place = ["--locked", "--no-default-features", &features];
+        let mut output = run_on_root(|| cargo(&self.directory, &in_place))?;
         // The outer build's lock file has the versions that were downloaded, if we can find it.
-        let lock_files = [&self.target_dir, &self.directory].map(|d| nearest(d, "Cargo.lock"));
-        for lock_file in lock_files.into_iter().flatten().map(Some).chain([None]) {
+        // With none, cargo chooses among the downloaded ones.
+        let near = |start| (start, nearest(start, "Cargo.lock"));
+        let (outer, own) = (self.target_dir.as_path(), self.directory.as_path());
+        for (start, lock_file) in [near(outer), near(own), (outer, None), (own, None)] {
             if began_to_compile(&output) || remedy::lacks_library(&output.stderr) {
                 break;
             }
-            output = run(&self.write_stand_in(lock_file.as_deref())?, &[])?;
+            let manifest = self.write_stand_in(lock_file.as_deref())?;
+            let stand_in = format!("--manifest-path={}", manifest.display());
+            output = run_on_root(|| cargo(start, &[&stand_in]))?;
         }
         Ok(output)
     }
 
-    /// Writes a workspace whose one member depends on the package and on nothing else.
+    /// Writes a workspace whose one member depends on the package and on nothing else, and returns
+    /// its manifest.
     fn write_stand_in(&self, lock_file: Option<&Path>) -> Result<PathBuf> {
         let directory = self.work_directory();
         let manifest = format!(
@@ -175,7 +186,7 @@ impl DeviceBuild {
         write(&directory.join("lib.rs"), "")?;
         let versions = lock_file.map_or_else(|| Ok("version = 4\n".into()), read)?;
         write(&directory.join("Cargo.lock"), &versions)?;
-        Ok(directory)
+        Ok(directory.join("Cargo.toml"))
     }
 
     /// Whether a file, named from the workspace's root, is in a dependency that is one of ours.

@@ -62,7 +62,7 @@ impl Home {
         });
         let _ = fs::remove_dir_all(&staging);
         filled?;
-        write(&self.stamp(), &*name)
+        write(&self.stamp(), &name)
     }
 }
 
@@ -75,7 +75,7 @@ pub(crate) fn lock(path: &Path) -> Result<File> {
 }
 
 /// Writes a file, and its directory if need be.
-pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+pub fn write(path: &Path, text: &str) -> Result<()> {
     make_parent(path)?;
     fs::write(path, text).cannot(format_args!("write {}", path.display()))
 }
@@ -85,7 +85,7 @@ pub(crate) fn read(path: &Path) -> Result<String> {
 }
 
 /// The paths in a directory, or none if it cannot be read.
-pub(crate) fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

@@ -41,10 +41,10 @@ pub mod internal {
     pub use crate::arch::Arch;
     pub use crate::compile::{Compiled, DeviceBuild, device_cargo, run_on_root, shared_target_dir};
     pub use crate::error::{Context, Error, Result};
-    pub use crate::home::Home;
+    pub use crate::home::{Home, entries, write};
     pub use crate::packaged::DIRECTORY as PACKAGED_PTX_DIRECTORY;
     pub use crate::process::{capture, find_program, run, setting};
-    pub use crate::setup::{Purpose, install_core};
+    pub use crate::setup::{Purpose, install_core, install_device_core};
     pub use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot};
     pub use crate::tools::{Cuda, Python};
 }

@@ -78,6 +78,8 @@ fn compile(build: &DeviceBuild, sysroot: &Sysroot, archs: &[Arch]) -> Result<Mod
     }
     if setting(EXPORT_PTX) && !packaged::is_package(build) {
         packaged::export(build, &modules, &sources)?;
+        // So that every export runs, even if only its result was deleted.
+        sources.insert(build.directory.join(packaged::DIRECTORY));
     }
     Ok((modules, sources))
 }

@@ -8,8 +8,8 @@ use std::process::Command;
 
 use crate::error::{Context, Error, Result};
 use crate::home::{Home, entries, write};
-use crate::process::{capture, find_program, inner_cargo};
-use crate::toolchain::{Compiler, Sysroot, target_directory};
+use crate::process::{capture, find_program, inner_cargo, variable};
+use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot, target_directory};
 use crate::tools::Python;
 
 /// Where the `rust-src` component keeps the library, under a sysroot or a conda prefix.
@@ -37,6 +37,15 @@ pub enum Purpose {
     Build,
     /// `cargo check` alone, which is quicker to prepare.
     Check,
+}
+
+/// Makes sure that a build will find `core` for the device, and tells `say` of each slow step.
+pub fn install_device_core(compiler: &Compiler, say: &dyn Fn(&str)) -> Result<Sysroot> {
+    // With that setting, installing would change nothing.
+    if variable("ATOMSCOPE_SYSROOT").is_none() {
+        install_core(compiler, DEVICE_TARGET, Purpose::Build, say)?;
+    }
+    compiler.device_sysroot()
 }
 
 /// Installs `core` for `target` unless it is there, and tells `say` of each slow step.

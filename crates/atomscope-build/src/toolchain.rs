@@ -44,7 +44,9 @@ impl Compiler {
     /// Asks `RUSTC`, or the `rustc` on `PATH`.
     pub fn detect() -> Result<Self> {
         let rustc = variable("RUSTC").unwrap_or_else(|| "rustc".into());
-        let version = capture(Command::new(&rustc).arg("-vV"))?;
+        let version = capture(Command::new(&rustc).arg("-vV")).map_err(|cause| {
+            Error(format!("{cause}. Install Rust with rustup, or run `rustup default stable`"))
+        })?;
         let sysroot = capture(Command::new(&rustc).args(["--print", "sysroot"]))?;
         let field = |name| version.lines().find_map(|l| l.strip_prefix(name)).unwrap_or("unknown");
         Ok(Self {
