@@ -10,6 +10,8 @@
 #[macro_use]
 mod output;
 
+mod setup;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -28,11 +30,16 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Install what compiling kernels to PTX needs.
+    Setup(setup::Args),
+}
 
 impl Command {
     fn run(&self) -> anyhow::Result<Status> {
-        match *self {}
+        match self {
+            Self::Setup(args) => setup::run(args),
+        }
     }
 }
 
