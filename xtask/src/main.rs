@@ -1,10 +1,67 @@
-//! The project's own tasks.
+//! The project's own tasks, run as `cargo xtask TASK`.
+//!
+//! It only runs other programs, and must build in seconds on a fresh machine, so of our crates it
+//! depends on `atomscope-build` alone.
 
+mod installs;
+mod lint;
+mod package;
+mod semver;
 mod setup;
+mod test;
+mod workspace;
 
-fn main() -> atomscope_build::internal::Result<()> {
-    match std::env::args().nth(1).as_deref() {
-        Some("setup") => setup::all(),
-        _ => Err(atomscope_build::internal::Error("usage: cargo xtask setup".into())),
-    }
+use std::process::ExitCode;
+
+use atomscope_build::internal::{Result, run};
+
+use crate::workspace::{Workspace, cargo};
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+  setup            Install what is missing for the tasks below, with no root
+  parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
+  test             Run every test; a missing tool is a failure
+  lint             rustfmt, clippy for the host and the device, other targets, rustdoc, ruff
+  package          Build the packages to publish, with their PTX, in target/package
+  installs         Try those packages, and a git URL, as a new user would
+  semver [COMMIT]  Check the public API against COMMIT, or the one in .ci/released";
+
+fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args_os().skip(1).map(|a| a.display().to_string()).collect();
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    let with_workspace = |task: &dyn Fn(&Workspace) -> Result<()>| task(&Workspace::load()?);
+    let result = match args[..] {
+        ["setup"] => setup::all(),
+        ["parity", ref options @ ..] => parity(options),
+        ["test"] => with_workspace(&test::all),
+        ["lint"] => with_workspace(&lint::all),
+        ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
+        ["installs"] => with_workspace(&installs::all),
+        ["semver"] => with_workspace(&|workspace| semver::check(workspace, None)),
+        ["semver", commit] => with_workspace(&|workspace| semver::check(workspace, Some(commit))),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn parity(options: &[&str]) -> Result<()> {
+    setup::device()?;
+    run(cargo()
+        .args(["run", "--package", "atomscope-cli", "--bin", "atomscope", "--", "parity"])
+        .args(options))
 }

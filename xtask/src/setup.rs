@@ -3,8 +3,19 @@
 use std::path::PathBuf;
 
 use atomscope_build::internal::{
-    Compiler, Cuda, DEVICE_TARGET, Home, Purpose, Python, Result, Sysroot, install_core,
+    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, capture, find_program, install_core,
+    install_device_core, run,
 };
+
+use crate::workspace::{cargo, command};
+
+pub(crate) const RUFF: &str = "ruff==0.17.8";
+
+/// A release that reads the rustdoc output of our `rust-version`.
+const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
+
+/// Where the core crate must also compile: a weakly ordered host, and a 32-bit one with no OS.
+pub(crate) const OTHER_TARGETS: [&str; 2] = ["aarch64-unknown-linux-gnu", "thumbv7em-none-eabihf"];
 
 fn say(message: &str) {
     eprintln!("setup: {message}");
@@ -19,13 +30,48 @@ pub(crate) fn all() -> Result<()> {
     })
 }
 
+/// Everything that `cargo xtask lint` needs.
+pub(crate) fn for_lints() -> Result<()> {
+    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if capture(cargo().args([subcommand, "--version"])).is_err() {
+            run(command("rustup").args(["component", "add", component]))?;
+        }
+    }
+    let compiler = Compiler::detect()?;
+    // Each build of `core` keeps one processor busy.
+    std::thread::scope(|scope| {
+        let others = scope.spawn(|| {
+            OTHER_TARGETS.iter().try_for_each(|target| other_target(&compiler, target).map(drop))
+        });
+        all()?;
+        others.join().expect("set-up does not panic")
+    })
+}
+
+/// Enough of `core` to check a `no_std` crate for `target`.
+pub(crate) fn other_target(compiler: &Compiler, target: &str) -> Result<Sysroot> {
+    install_core(compiler, target, Purpose::Check, &say)
+}
+
+/// The path of cargo-semver-checks: the user's own, or else one built from crates.io.
+pub(crate) fn semver_checks() -> Result<PathBuf> {
+    if let Some(program) = find_program("cargo-semver-checks") {
+        return Ok(program);
+    }
+    let home = Home::locate()?;
+    let directory = home.path().join(SEMVER_CHECKS.replace('@', "-"));
+    home.install(&directory, |staging| {
+        say(&format!("building {SEMVER_CHECKS}, which takes some minutes"));
+        let mut install = cargo();
+        install.args(["install", "--quiet", "--locked", "--debug", SEMVER_CHECKS, "--root"]);
+        run(install.arg(staging).env("CARGO_PROFILE_DEV_DEBUG", "false"))
+    })?;
+    Ok(directory.join("bin/cargo-semver-checks"))
+}
+
 /// `core` for the device.
 pub(crate) fn device() -> Result<Sysroot> {
-    let compiler = Compiler::detect()?;
-    compiler.device_sysroot().or_else(|_| {
-        install_core(&compiler, DEVICE_TARGET, Purpose::Build, &say)?;
-        compiler.device_sysroot()
-    })
+    install_device_core(&Compiler::detect()?, &say)
 }
 
 fn cuda() -> Result<()> {

@@ -1,0 +1,80 @@
+//! `cargo xtask lint`: every check that runs no test.
+
+use std::path::Path;
+
+use atomscope_build::internal::{
+    Arch, Compiler, DEVICE_TARGET, Error, Result, device_cargo, run, run_on_root,
+};
+
+use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, root, source_files, step};
+use crate::{package, setup};
+
+/// The oldest architecture, and the first with clusters and 16-byte atomics.
+const ARCHS: [u32; 2] = [70, 90];
+
+pub(crate) fn all(workspace: &Workspace) -> Result<()> {
+    step("set-up", setup::for_lints)?;
+    all_ok([
+        step("rustfmt", || run(cargo().args(["fmt", "--all", "--check"]))),
+        step("clippy", || {
+            run(cargo().arg("clippy").args(EVERYTHING).args(["--all-targets", "--", "-Dwarnings"]))
+        }),
+        step("clippy for the device", || all_ok(ARCHS.map(|arch| device_clippy(workspace, arch)))),
+        step("other targets", || all_ok(setup::OTHER_TARGETS.map(check_core_crate))),
+        step("rustdoc", rustdoc),
+        step("package metadata", || all_ok(workspace.published().map(package::check_metadata))),
+        step("ruff", ruff),
+    ])
+}
+
+/// Lints each crate with kernels, and with it the device code of the crates that it uses.
+///
+/// This is `cargo clippy` spelt out: that would give the root's flags to its dependencies too.
+fn device_clippy(workspace: &Workspace, arch: u32) -> Result<()> {
+    let (sysroot, arch) = (setup::device()?, Arch::new(arch)?);
+    // Its own directory, because cargo rebuilds some macros whenever RUSTC_BOOTSTRAP changes.
+    let target_dir = workspace.target_dir.join("atomscope-device");
+    let driver = Path::new(cargo().get_program()).with_file_name("clippy-driver");
+    let packages = workspace.packages.iter().filter(|package| package.has_kernels());
+    all_ok(packages.map(|package| {
+        let output = run_on_root(|| {
+            let mut clippy = device_cargo(&target_dir, &sysroot, arch);
+            clippy.env("RUSTC_WORKSPACE_WRAPPER", &driver).env("CLIPPY_ARGS", "-Dwarnings");
+            clippy.args(["rustc", "--quiet", "--locked", "--profile=check", "--all-features"]);
+            clippy.args(["--lib", "--target", DEVICE_TARGET, "--package", &package.name, "--"]);
+            clippy.current_dir(root());
+            clippy
+        })?;
+        if output.status.success() {
+            return Ok(());
+        }
+        eprint!("{}", String::from_utf8_lossy(&output.stderr));
+        Err(Error(format!("clippy rejects {} for {arch}", package.name)))
+    }))
+}
+
+fn check_core_crate(target: &str) -> Result<()> {
+    let sysroot = setup::other_target(&Compiler::detect()?, target)?;
+    let flags: Vec<_> = sysroot.rustc_flag().into_iter().chain(["-Dwarnings".into()]).collect();
+    let mut check = cargo();
+    check.args(["check", "--locked", "--package", "atomscope", "--target", target]);
+    run(check.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))
+}
+
+/// Builds the docs with docs.rs's `cfg` and the features that each crate's manifest asks it for.
+fn rustdoc() -> Result<()> {
+    let mut doc = cargo();
+    doc.arg("doc").args(EVERYTHING).args(["--no-deps", "--lib", "--keep-going"]);
+    run(doc.env("RUSTDOCFLAGS", "--cfg docsrs -Dwarnings"))
+}
+
+fn ruff() -> Result<()> {
+    let mut files = source_files()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "py"));
+    if files.is_empty() {
+        return Ok(());
+    }
+    let ruff = setup::python_package(setup::RUFF)?.join("bin/ruff");
+    let modes: [&[_]; 2] = [&["check"], &["format", "--diff"]];
+    all_ok(modes.map(|mode| run(command(&ruff).args(mode).arg("--no-cache").args(&files))))
+}

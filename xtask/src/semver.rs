@@ -1,0 +1,50 @@
+//! `cargo xtask semver`: holds the public API to that of the last release.
+
+use std::fs;
+
+use atomscope_build::internal::{Context, Error, Result, capture, run};
+
+use crate::setup;
+use crate::workspace::{Package, Workspace, command, root, step};
+
+/// Names the released commit, on its first line that is not a comment.
+const RELEASED: &str = ".ci/released";
+
+pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
+    let file = fs::read_to_string(root().join(RELEASED)).cannot(format_args!("read {RELEASED}"))?;
+    let named = file.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    let Some(commit) = commit.or(named) else {
+        eprintln!("semver: NOT CHECKED, because {RELEASED} names no released commit");
+        return Ok(());
+    };
+    if !git_succeeds(&["cat-file", "-e", &format!("{commit}^{{commit}}")]) {
+        let remedy = "in a shallow clone, run `git fetch --unshallow`";
+        return Err(Error(format!("`{commit}` is not a commit of this repository: {remedy}")));
+    }
+    let libraries = workspace.published().filter(|package| package.has_library());
+    let changed: Vec<_> = libraries.filter(|package| changed_since(package, commit)).collect();
+    if changed.is_empty() {
+        eprintln!("semver: no library of {commit} has changed");
+        return Ok(());
+    }
+    let tool = step("set-up", setup::semver_checks)?;
+    step("cargo-semver-checks", || {
+        let mut check = command(tool);
+        check.args(["semver-checks", "--all-features", "--baseline-rev", commit]);
+        check.args(changed.iter().flat_map(|package| ["--package", &package.name]));
+        // PTX is no part of an API, and would be compiled for both versions.
+        run(check.env("ATOMSCOPE_SYSROOT", "none").env_remove("ATOMSCOPE_REQUIRE_DEVICE"))
+    })
+}
+
+/// Whether the package was in that commit, and its manifest or source is no longer the same.
+fn changed_since(package: &Package, commit: &str) -> bool {
+    let path = |name| package.directory.join(name).to_string_lossy().replace('\\', "/");
+    let (manifest, source) = (path("Cargo.toml"), path("src"));
+    git_succeeds(&["cat-file", "-e", &format!("{commit}:{manifest}")])
+        && !git_succeeds(&["diff", "--quiet", commit, "--", &manifest, &source])
+}
+
+fn git_succeeds(args: &[&str]) -> bool {
+    capture(command("git").args(args)).is_ok()
+}

@@ -1,0 +1,56 @@
+//! `cargo xtask test`: every test, with none ignored for want of a tool or a GPU.
+
+use std::process::{Command, Stdio};
+
+use atomscope_build::internal::{Context, Error, Result, run};
+
+use crate::setup;
+use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, step};
+
+pub(crate) fn all(workspace: &Workspace) -> Result<()> {
+    step("set-up", setup::all)?;
+    step("build the tests", || run(cargo_test().arg("--no-run")))?;
+    let atomscope = workspace.target_dir.join("debug/atomscope");
+    let on_simulated_driver = |program: &Command| {
+        let mut run = command(&atomscope);
+        run.args(["run", "--"]).arg(program.get_program()).args(program.get_args());
+        run.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        run
+    };
+    let mut results = vec![step("tests", || run(cargo_test().arg("--no-fail-fast")))];
+    // `atomscope run` is for Linux alone.
+    if cfg!(target_os = "linux") {
+        results.push(step("GPU tests, on the simulated driver", || {
+            let filter = ["--tests", "--no-fail-fast", "--", "--include-ignored", "on_gpu"];
+            run_some_tests(&mut on_simulated_driver(cargo_test().arg("--quiet").args(filter)))
+        }));
+        results.push(step("parity through cudarc, on the simulated driver", || {
+            run(&mut on_simulated_driver(command(&atomscope).args(["parity", "--on", "gpu"])))
+        }));
+    }
+    all_ok(results)
+}
+
+fn cargo_test() -> Command {
+    let mut cargo = cargo();
+    cargo.arg("test").args(EVERYTHING).env("ATOMSCOPE_REQUIRE_TOOLS", "1");
+    cargo
+}
+
+/// Runs filtered tests, and fails if the filter chose none.
+fn run_some_tests(tests: &mut Command) -> Result<()> {
+    let output = tests.stderr(Stdio::inherit()).output().cannot("run the tests")?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    if !output.status.success() {
+        return Err(Error(format!("{printed}\nthe GPU tests failed ({})", output.status)));
+    }
+    let count =
+        |line: &str| line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse().ok();
+    match printed.lines().filter_map::<u32, _>(count).sum::<u32>() {
+        0 => Err(Error("no test has `on_gpu` in its name".into())),
+        passed => {
+            eprintln!("{passed} passed");
+            Ok(())
+        }
+    }
+}
