@@ -5,6 +5,8 @@
 mod alu;
 mod api;
 mod program;
+mod syntax;
+mod text;
 
 pub use api::*;
 pub use program::LoadError;

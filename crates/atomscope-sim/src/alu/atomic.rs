@@ -1,5 +1,7 @@
 //! The arithmetic of `atom`, `red` and `redux`.
 
+use super::Mode;
+use super::float::{Arithmetic, arithmetic, extremum};
 use crate::program::{AtomicOp, Type};
 
 /// The new value of one element of at most 64 bits, truncated to `ty`.
@@ -14,7 +16,9 @@ pub(crate) fn read_modify_write(
     old: u64,
     operand: u64,
 ) -> u64 {
-    let _ = in_global;
+    if ty.is_float() {
+        return on_floats(op, ty, in_global, old, operand);
+    }
     let (a, b) = (ty.extend(old), ty.extend(operand));
     ty.truncate(match op {
         AtomicOp::Add => a.wrapping_add(b),
@@ -31,4 +35,16 @@ pub(crate) fn read_modify_write(
         AtomicOp::Xor => a ^ b,
         AtomicOp::Exch | AtomicOp::Cas => b,
     })
+}
+
+fn on_floats(op: AtomicOp, ty: Type, in_global: bool, old: u64, operand: u64) -> u64 {
+    if let Some(element) = ty.packed_element() {
+        let half = |shift: u32| on_floats(op, element, in_global, old >> shift, operand >> shift);
+        return half(16) << 16 | half(0);
+    }
+    let mode = Mode { flush: in_global && ty == Type::F32, ..ty.into() };
+    match op {
+        AtomicOp::Min | AtomicOp::Max => extremum(mode, op == AtomicOp::Max, old, operand),
+        _ => arithmetic(Arithmetic::Add, mode, [old, operand, 0]),
+    }
 }

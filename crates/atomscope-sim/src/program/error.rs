@@ -22,6 +22,11 @@ impl LoadError {
         Self(Box::new(Details { line: None, cause: cause.into(), remedy: remedy.into() }))
     }
 
+    pub(crate) fn over_limit(line: u32, what: &str, limit: impl fmt::Display) -> Self {
+        let cause = format!("there are more {what} than the limit of {limit}");
+        Self::at(line, cause, "make it smaller, or split it")
+    }
+
     /// The line of the PTX, counted from 1, unless the fault is the whole file's.
     pub fn line(&self) -> Option<u32> {
         self.0.line
@@ -48,3 +53,11 @@ impl fmt::Display for LoadError {
 }
 
 impl std::error::Error for LoadError {}
+
+/// Text from the input, cut short enough for a message.
+pub(crate) fn excerpt(text: &str) -> std::borrow::Cow<'_, str> {
+    match text.char_indices().nth(200) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
+        None => text.into(),
+    }
+}

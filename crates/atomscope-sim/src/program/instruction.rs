@@ -131,6 +131,12 @@ pub(crate) struct Access {
 }
 
 impl Access {
+    /// A plain access to one value.
+    pub(super) fn weak(address: Address, space: Space, ty: Type) -> Self {
+        let (order, scope) = (Order::Weak, Scope::Sys);
+        Self { address, space, order, scope, ty, elements: 1, non_coherent: false }
+    }
+
     /// The size of all elements, to which the address must be aligned.
     #[inline]
     pub(crate) fn size(&self) -> usize {

@@ -4,13 +4,18 @@
 //! modifiers become enums, arithmetic becomes a function pointer, and virtual registers are packed
 //! into few rows. One PTX instruction may become several [`Instruction`]s with the same line.
 
+mod allocate;
+mod decode;
 mod error;
 mod instruction;
+pub(crate) mod limits;
 mod link;
 mod registers;
 mod types;
+mod visit;
 
 pub use error::LoadError;
+pub(crate) use error::excerpt;
 pub(crate) use instruction::*;
 pub(crate) use link::Linked;
 pub(crate) use registers::{LaneMask, Reg, Registers, Row, Src, WARP_SIZE, lanes};
@@ -41,8 +46,10 @@ pub(crate) struct Program {
 
 impl Program {
     /// Reads a module from the bytes of a PTX file, in any encoding that an editor may give it.
-    pub(crate) fn load(_bytes: &[u8]) -> Result<Self, LoadError> {
-        Err(LoadError::whole_file("this build has no PTX parser", "update atomscope"))
+    pub(crate) fn load(bytes: &[u8]) -> Result<Self, LoadError> {
+        let text = crate::text::decode(bytes)?;
+        let program = decode::decode(&crate::syntax::parse(&text)?)?;
+        Ok(Self { text, ..program })
     }
 
     /// The kernels, in the order of the text.
@@ -91,6 +98,23 @@ pub(crate) struct Function {
     pub local_align: u64,
     /// What the constant [`Src`]s stand for. [`Program::link`] makes rows of them.
     constants: Vec<Constant>,
+    /// For each row.
+    holds_predicate: Vec<bool>,
+}
+
+impl Function {
+    #[inline]
+    pub(crate) fn is_predicate(&self, reg: Reg) -> bool {
+        self.holds_predicate[reg.index()]
+    }
+
+    /// The value of a source that is a number in the text.
+    pub(crate) fn constant_bits(&self, src: Src) -> Option<u64> {
+        match self.constants[src.constant_index()?] {
+            Constant::Bits(bits) => Some(bits),
+            _ => None,
+        }
+    }
 }
 
 /// What only an `.entry` has.

@@ -87,6 +87,26 @@ impl Type {
         matches!(self, Self::F16 | Self::F16x2 | Self::Bf16 | Self::Bf16x2 | Self::F32 | Self::F64)
     }
 
+    /// The type of each half, if this is a pair.
+    pub(crate) const fn packed_element(self) -> Option<Self> {
+        match self {
+            Self::F16x2 => Some(Self::F16),
+            Self::Bf16x2 => Some(Self::Bf16),
+            _ => None,
+        }
+    }
+
+    /// The untyped type of at least this many bits.
+    pub(crate) const fn untyped(bits: u32) -> Self {
+        match bits {
+            ..=8 => Self::B8,
+            9..=16 => Self::B16,
+            17..=32 => Self::B32,
+            33..=64 => Self::B64,
+            _ => Self::B128,
+        }
+    }
+
     /// Keeps the bits of a lane that belong to this type.
     #[inline]
     pub(crate) const fn truncate(self, bits: u64) -> u64 {
@@ -96,12 +116,9 @@ impl Type {
     /// Widens a value of this type to a whole lane, by its sign if it has one. A load must.
     #[inline]
     pub(crate) const fn extend(self, bits: u64) -> u64 {
-        if self.is_signed() {
-            let spare = 64 - self.bits();
-            ((bits << spare) as i64 >> spare) as u64
-        } else {
-            self.truncate(bits)
-        }
+        // With no branch on the type, a loop over lanes vectorises.
+        let sign = if self.is_signed() { 1 << (self.bits() - 1) } else { 0 };
+        (self.truncate(bits) ^ sign).wrapping_sub(sign)
     }
 }
 
