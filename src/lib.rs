@@ -51,9 +51,14 @@
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
+#[cfg(feature = "emit")]
+extern crate alloc;
+
 mod access;
 mod atomic;
 mod backends;
+#[cfg(feature = "emit")]
+pub mod emit;
 mod functions;
 mod kinds;
 mod ladder;

@@ -34,7 +34,7 @@ use core::{cell::UnsafeCell, fmt, marker::PhantomData, mem::MaybeUninit, panic::
 ///
 /// # On a GPU
 ///
-/// Values of 16 bytes need sm_90. Below that they fail to compile, but for adding to `[f32; 4]`:
+/// Values of 16 bytes need sm_90. Below that only `Thread` scope and adding to `[f32; 4]` compile:
 /// use [`Locked`](crate::Locked).
 ///
 /// Most read-modify-writes of 1 or 2 bytes work on the containing 4-byte word, at `Device` scope or

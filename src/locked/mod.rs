@@ -103,9 +103,8 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         let lock = self.lock.as_ptr();
         let mut attempt = 0u32;
         // SAFETY: `lock` is an atomic in the space `Sp`.
-        while Guard::<O, S, Sp>::IS_NEEDED
-            && unsafe { ladder::swap::<_, Taking<O, S, Sp>>(lock, 1) } != 0
-        {
+        let take = || unsafe { ladder::swap::<_, Taking<O, S, Sp>>(lock, 1) } == 0;
+        while Guard::<O, S, Sp>::IS_NEEDED && !take() {
             loop {
                 backends::back_off(attempt);
                 attempt = attempt.saturating_add(1);

@@ -10,7 +10,7 @@ use crate::{
     kinds::{self, Order, Space},
     lowering::form,
     op::{self, Op},
-    value::{Bits, Value},
+    value::{Bits, Unsigned, Value},
 };
 
 /// A cell of 1 or 2 bytes, as a field of its aligned 4-byte word.
@@ -98,41 +98,37 @@ pub(super) unsafe fn masked<W: Bits, F: Op, A: Access, const RETURNS: bool>(
 /// reverse as unsigned ones. That also replaces a NaN whose sign is on the losing side. A NaN on the
 /// winning side survives: then the instruction has changed nothing, and an exchange replaces it.
 #[inline(always)]
-pub(super) unsafe fn float_bits<S, U, F: Op, A: Access>(
-    cell: *mut U::Word,
-    operand: u128,
-) -> U::Word
+pub(super) unsafe fn float_bits<S, U, F: Op, A: Access>(cell: *mut U, operand: U) -> U
 where
-    S: Value,
-    U: Value,
+    S: Value<Word = U>,
+    U: Unsigned<Word = U> + Bits,
 {
-    let sign = 1u128 << (8 * size_of::<U>() - 1);
-    let infinity: u128 = if size_of::<U>() == 4 {
-        f32::INFINITY.to_bits().into()
-    } else {
-        f64::INFINITY.to_bits().into()
+    let magnitude = U::max_value() >> 1;
+    let sign = !magnitude;
+    let infinity = match size_of::<U>() {
+        4 => U::narrow(f32::INFINITY.to_bits().into()),
+        _ => U::narrow(f64::INFINITY.to_bits().into()),
     };
     let is_max = matches!(F::KIND, kinds::Op::Max);
-    let winning_sign = if is_max { 0 } else { sign };
+    let winning_sign = if is_max { U::zero() } else { sign };
 
     // A NaN operand must still write. It becomes the NaN that loses to every bit pattern.
-    let is_nan = operand & !sign > infinity;
-    let operand = if is_nan { (sign - 1) | (sign ^ winning_sign) } else { operand };
+    let is_nan = operand & magnitude > infinity;
+    let operand = if is_nan { !winning_sign } else { operand };
     loop {
         // SAFETY: the caller vouches for `cell`, and all these forms have its width.
-        let old = unsafe {
-            if operand & sign == 0 {
-                native::issue::<S, F, true>(cell.cast(), operand, A::HOW)
+        let old = U::narrow(unsafe {
+            if operand < sign {
+                native::issue::<S, F, true>(cell, operand.widen(), A::HOW)
             } else if is_max {
-                native::issue::<U, op::Min, true>(cell, operand, A::HOW)
+                native::issue::<U, op::Min, true>(cell, operand.widen(), A::HOW)
             } else {
-                native::issue::<U, op::Max, true>(cell, operand, A::HOW)
+                native::issue::<U, op::Max, true>(cell, operand.widen(), A::HOW)
             }
-        };
-        let survived = (infinity + 1..sign).contains(&(old ^ winning_sign));
-        let (old, new) = (Bits::narrow(old), Bits::narrow(operand));
+        });
+        let survived = infinity < old ^ winning_sign && old ^ winning_sign < sign;
         // SAFETY: as above.
-        if !survived || is_nan || unsafe { exchange(cell, old, new, A::HOW) }.is_ok() {
+        if !survived || is_nan || unsafe { exchange(cell, old, operand, A::HOW) }.is_ok() {
             return old;
         }
     }

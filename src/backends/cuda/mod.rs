@@ -16,6 +16,9 @@ mod derived;
 mod moves;
 mod native;
 mod qualify;
+mod weak;
+
+pub(crate) use weak::{read, write};
 
 use super::{Change, always, instruction_operand, is_bool_xor};
 use crate::{
@@ -72,18 +75,6 @@ fn begin<W, A: Access>() {
 #[inline(always)]
 pub(crate) fn is_private<W, A: Access>(cell: *mut W) -> bool {
     matches!(A::HOW.scope, Scope::Thread) || address::is_on_stack(cell, A::HOW.space)
-}
-
-#[inline(always)]
-pub(crate) unsafe fn read<W: Bits, A: Access>(cell: *mut W) -> W {
-    // SAFETY: the caller vouches for `cell`.
-    W::narrow(unsafe { moves::read(cell, A::HOW) })
-}
-
-#[inline(always)]
-pub(crate) unsafe fn write<W: Bits, A: Access>(cell: *mut W, new: W) {
-    // SAFETY: the caller vouches for `cell`.
-    unsafe { moves::write(cell, new.widen(), A::HOW) }
 }
 
 #[inline(always)]
@@ -184,10 +175,10 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
             };
             return Change { old: Bits::narrow(old), new: Bits::narrow(new) };
         } else if const { goes::<T, F>(Way::FloatBits) && size_of::<T>() == 4 } {
-            let old = derived::float_bits::<i32, u32, F, A>(cell.cast(), bits);
+            let old = derived::float_bits::<i32, u32, F, A>(cell.cast(), bits as u32);
             return from(Bits::narrow(old.into()));
         } else if const { goes::<T, F>(Way::FloatBits) } {
-            let old = derived::float_bits::<i64, u64, F, A>(cell.cast(), bits);
+            let old = derived::float_bits::<i64, u64, F, A>(cell.cast(), bits as u64);
             return from(Bits::narrow(old.into()));
         } else if const { is_bool_xor::<T, F>() } {
             let old = derived::masked::<_, F, A, true>(cell, operand.into_word());

@@ -1,10 +1,10 @@
 //! The instructions that move words: `ld`, `st`, `atom.exch` and `atom.cas`, and the fences.
 //!
 //! Values travel as `u128`, of which inlining leaves only the word's own bits. Each `unsafe fn`
-//! needs `cell` to be valid, aligned and in `how.space`, and off the stack unless the access is
-//! weak. None adds the fence that `SeqCst` needs.
+//! needs `cell` to be valid, aligned and in `how.space`, and off the stack.
+//! None adds the fence that `SeqCst` needs.
 
-use super::{TARGET, address::within, qualify::*};
+use super::{TARGET, address::locate, qualify::*};
 use crate::{
     access::How,
     kinds::{Order, Scope, Space},
@@ -15,21 +15,6 @@ macro_rules! loads_and_stores {
     ($($module:ident $suffix:literal $class:ident $register:ty;)*) => {$(
         mod $module {
             use super::*;
-
-            #[inline(always)]
-            pub(super) unsafe fn read(at: u64, how: How) -> u128 {
-                let old: $register;
-                // SAFETY: the caller vouches for the address.
-                unsafe { spaced!(how, "ld", concat!($suffix, " {}, [{}];"), (out($class) old, in(reg64) at,)) };
-                old.into()
-            }
-
-            #[inline(always)]
-            pub(super) unsafe fn write(at: u64, new: u128, how: How) {
-                let new = new as $register;
-                // SAFETY: the caller vouches for the address.
-                unsafe { spaced!(how, "st", concat!($suffix, " [{}], {};"), (in(reg64) at, in($class) new,)) }
-            }
 
             #[inline(always)]
             pub(super) unsafe fn ld(at: u64, how: How) -> u128 {
@@ -96,26 +81,6 @@ mod b128 {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn read(at: u64, how: How) -> u128 {
-        let (low, high);
-        // SAFETY: the caller vouches for the address.
-        unsafe {
-            spaced!(how, "ld", ".v2.b64 {{{}, {}}}, [{}];",
-                (out(reg64) low, out(reg64) high, in(reg64) at,));
-        }
-        join(low, high)
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn write(at: u64, new: u128, how: How) {
-        // SAFETY: the caller vouches for the address.
-        unsafe {
-            spaced!(how, "st", ".v2.b64 [{}], {{{}, {}}};",
-                (in(reg64) at, in(reg64) new as u64, in(reg64) (new >> 64) as u64,));
-        }
-    }
-
-    #[inline(always)]
     pub(super) unsafe fn ld(at: u64, how: How) -> u128 {
         let (low, high);
         // SAFETY: the caller vouches for the address.
@@ -170,22 +135,19 @@ mod b128 {
 
 /// One generic function for each instruction, which calls the one of `W`'s width.
 macro_rules! by_width {
-    ($(
-        $(#[$doc:meta])*
-        $name:ident $operands:tt $(-> $result:ty)? { $($size:literal => $target:path,)* }
-    )*) => {$(
-        by_width!(@one $(#[$doc])* $name $operands $operands [$($result)?] $($size $target,)*);
+    ($($name:ident $operands:tt -> $result:ty { $($size:literal => $target:path),* })*) => {$(
+        by_width!(@one $name $operands $operands $result: $($size $target,)*);
     )*};
-    (@one $(#[$doc:meta])* $name:ident ($($operand:ident),*) $operands:tt [$($result:ty)?] $($size:literal $target:path,)*) => {
-        $(#[$doc])*
+    (@one $name:ident ($($operand:ident),*) $operands:tt $result:ty: $($size:literal $target:path,)*) => {
         #[inline(always)]
-        pub(super) unsafe fn $name<W>(cell: *mut W, $($operand: u128,)* how: How) $(-> $result)? {
-            let at = within(cell, how.space);
-            $(if const { size_of::<W>() == $size } {
-                // SAFETY: the caller vouches for `cell`, which has this width.
-                return unsafe { by_width!(@call $target, at, $operands, how) };
-            })*
-            unreachable!("no instruction of this width")
+        pub(super) unsafe fn $name<W>(cell: *mut W, $($operand: u128,)* how: How) -> $result {
+            locate(cell, how, #[inline(always)] |at, how| {
+                $(if const { size_of::<W>() == $size } {
+                    // SAFETY: the caller vouches for `cell`, which has this width.
+                    return unsafe { by_width!(@call $target, at, $operands, how) };
+                })*
+                unreachable!("no instruction of this width")
+            })
         }
     };
     (@call $target:path, $at:ident, ($($operand:ident),*), $how:ident) => {
@@ -194,14 +156,10 @@ macro_rules! by_width {
 }
 
 by_width! {
-    /// A weak load.
-    read() -> u128 { 1 => b8::read, 2 => b16::read, 4 => b32::read, 8 => b64::read, 16 => b128::read, }
-    /// A weak store.
-    write(new) { 1 => b8::write, 2 => b16::write, 4 => b32::write, 8 => b64::write, 16 => b128::write, }
-    ld() -> u128 { 1 => b8::ld, 2 => b16::ld, 4 => b32::ld, 8 => b64::ld, 16 => b128::ld, }
-    st(new) { 1 => b8::st, 2 => b16::st, 4 => b32::st, 8 => b64::st, 16 => b128::st, }
-    exch(new) -> u128 { 4 => exch_b32, 8 => exch_b64, 16 => b128::exch, }
-    cas(current, new) -> u128 { 2 => cas_b16, 4 => cas_b32, 8 => cas_b64, 16 => b128::cas, }
+    ld() -> u128 { 1 => b8::ld, 2 => b16::ld, 4 => b32::ld, 8 => b64::ld, 16 => b128::ld }
+    st(new) -> () { 1 => b8::st, 2 => b16::st, 4 => b32::st, 8 => b64::st, 16 => b128::st }
+    exch(new) -> u128 { 4 => exch_b32, 8 => exch_b64, 16 => b128::exch }
+    cas(current, new) -> u128 { 2 => cas_b16, 4 => cas_b32, 8 => cas_b64, 16 => b128::cas }
 }
 
 /// `fence.acquire` and `fence.release` are not used: below sm_90, ptxas accepts them and writes an

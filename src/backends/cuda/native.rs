@@ -3,7 +3,7 @@
 //! Each `unsafe fn` needs `cell` to be valid, aligned, in `how.space` and off the stack. None adds
 //! the fence that `SeqCst` needs.
 
-use super::{TARGET, address::within, qualify::*};
+use super::{TARGET, address::locate, qualify::*};
 use crate::{
     access::How,
     kinds::{self, Order, Scope, Space, Type},
@@ -70,18 +70,19 @@ macro_rules! stamp {
             operand: u128,
             how: How,
         ) -> u128 {
-            let at = within(cell, how.space);
-            $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
-                // SAFETY: the caller vouches for `cell`, which has this form's width.
-                unsafe {
-                    if RETURNS || !how.allows_red() {
-                        return $name::atom(at, operand, how.reading());
+            locate(cell, how, #[inline(always)] |at, how| {
+                $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
+                    // SAFETY: the caller vouches for `cell`, which has this form's width.
+                    unsafe {
+                        if RETURNS || !how.allows_red() {
+                            return $name::atom(at, operand, how.reading());
+                        }
+                        $name::red(at, operand, how);
+                        return 0;
                     }
-                    $name::red(at, operand, how);
-                    return 0;
-                }
-            })*
-            unreachable!("no such native form")
+                })*
+                unreachable!("no such native form")
+            })
         }
 
         /// What the native add of the float `T` stores, where it does not flush subnormals.

@@ -1,0 +1,165 @@
+//! A request for PTX: whether it is possible, and how it is lowered.
+
+use super::{
+    Error, Op, Operation, Order, Registers, Scope, Snippet, Space, Type, memory::Sequence,
+    registers::Bound, text::Text,
+};
+use crate::{
+    access::How,
+    lowering::{self, Target, Way},
+};
+use core::fmt;
+
+/// Each architecture, and the first PTX version that can target it.
+#[rustfmt::skip]
+pub(super) const ARCHITECTURES: &[(u32, u32)] = &[
+    (70, 60), (72, 61), (75, 63), (80, 70), (86, 71), (87, 74), (88, 90), (89, 78), (90, 78),
+    (100, 86), (101, 86), (103, 88), (110, 90), (120, 87), (121, 88),
+];
+
+/// The first PTX version that can target `arch`.
+pub(super) fn first_version(arch: u32) -> Result<u32, Error> {
+    let found = ARCHITECTURES.iter().find(|(sm, _)| *sm == arch);
+    found.map(|&(_, version)| version).ok_or(Error::Architecture { arch })
+}
+
+/// One atomic call, described by values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    operation: Operation,
+    ty: Type,
+    order: Order,
+    failure: Option<Order>,
+    scope: Scope,
+    space: Space,
+    arch: u32,
+}
+
+/// How a request reaches memory. The fence of `SeqCst` and register arithmetic come on top.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Lowering {
+    /// One instruction.
+    Instruction,
+    /// One bitwise instruction on the containing 4-byte word. `xor` on a `bool` falls back to a
+    /// loop if the byte is above 1.
+    MaskedWord,
+    /// One integer instruction on the float's bits, and a retry only if the cell held a NaN.
+    FloatBits,
+    /// One instruction for each element of the vector.
+    PerElement,
+    /// A compare-and-swap loop.
+    Loop,
+    /// No atomic at all, since the scope is `Thread`.
+    Private,
+}
+
+impl fmt::Display for Lowering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Instruction => "one instruction",
+            Self::MaskedWord => "one instruction, on the containing word",
+            Self::FloatBits => {
+                "one instruction on the float's bits, retried only if the cell held a NaN"
+            }
+            Self::PerElement => "one instruction for each element",
+            Self::Loop => "a compare-and-swap loop",
+            Self::Private => "plain accesses, atomic against no other thread",
+        })
+    }
+}
+
+impl Request {
+    /// A request on a generic address, for sm_70.
+    pub fn new(operation: Operation, ty: Type, order: Order, scope: Scope) -> Self {
+        Self { operation, ty, order, failure: None, scope, space: Space::Generic, arch: 70 }
+    }
+
+    /// Sets the space that the address is in.
+    #[must_use]
+    pub fn space(self, space: Space) -> Self {
+        Self { space, ..self }
+    }
+
+    /// Sets the architecture: 90 for sm_90.
+    #[must_use]
+    pub fn arch(self, arch: u32) -> Self {
+        Self { arch, ..self }
+    }
+
+    /// Sets the order of a compare-and-swap that fails. By default it is the reading half of the
+    /// order on success. Other operations ignore it.
+    #[must_use]
+    pub fn failure(self, order: Order) -> Self {
+        Self { failure: Some(order), ..self }
+    }
+
+    /// How the request is lowered. Rust compiled for the same architecture is lowered the same way.
+    /// For `raise_to` and `lower_to`, this is what follows the load.
+    ///
+    /// # Errors
+    ///
+    /// If the request is impossible.
+    pub fn lowering(&self) -> Result<Lowering, Error> {
+        let Self { operation, ty, order, arch, .. } = *self;
+        first_version(arch)?;
+        if !operation.applies_to(ty) {
+            return Err(Error::Type { operation, ty });
+        }
+        if !operation.takes(order) {
+            return Err(Error::Order { operation, order });
+        }
+        if !Operation::Load.takes(self.how().failure) {
+            return Err(Error::FailureOrder { order: self.how().failure });
+        }
+        if self.scope == Scope::Thread {
+            return Ok(Lowering::Private);
+        }
+        let way = operation.op().map(|op| lowering::way(op, ty, self.target()));
+        let is_whole = operation != Operation::Fence && way != Some(Way::Vector);
+        if is_whole && ty.size() == 16 && arch < Target::WIDE.sm {
+            return Err(Error::TooWide { ty, arch });
+        }
+        let has_vector = lowering::form(Op::Add, ty, self.target()).is_some();
+        Ok(match (way, operation, ty.size()) {
+            (Some(Way::Vector), ..) if !has_vector || self.space == Space::Shared => {
+                Lowering::PerElement
+            }
+            (Some(Way::MaskedWord), ..) => Lowering::MaskedWord,
+            (Some(Way::FloatBits), ..) => Lowering::FloatBits,
+            (Some(Way::Loop), ..)
+            | (_, Operation::Swap, 1 | 2)
+            | (_, Operation::CompareExchange, 1) => Lowering::Loop,
+            _ => Lowering::Instruction,
+        })
+    }
+
+    /// The PTX for the request, on the given registers.
+    ///
+    /// # Errors
+    ///
+    /// If the request is impossible, or a register that it needs is missing or has a bad name.
+    pub fn emit(&self, registers: &Registers<'_>) -> Result<Snippet, Error> {
+        let is_direct = self.lowering()? == Lowering::Instruction;
+        let registers = Bound::new(registers, self.operation, self.ty, is_direct)?;
+        let mut text = Text::new(self.ty, first_version(self.arch)?);
+        registers.read(&mut text);
+        Sequence { text: &mut text, ty: self.ty, how: self.how(), target: self.target() }
+            .operation(self.operation);
+        registers.write(&mut text);
+        Ok(text.finish())
+    }
+
+    fn how(&self) -> How {
+        let how = How::new(self.order, self.scope, self.space);
+        match (self.operation, self.failure) {
+            (Operation::CompareExchange, Some(failure)) => How { failure, ..how },
+            _ => how,
+        }
+    }
+
+    /// Any PTX version will do: the snippet reports the one that it needs.
+    fn target(&self) -> Target {
+        Target { sm: self.arch, ptx: u32::MAX }
+    }
+}
