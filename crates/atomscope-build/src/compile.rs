@@ -1,14 +1,13 @@
 //! Running cargo on a crate for the device.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use crate::arch::Arch;
-use crate::error::{Context, Error, Result};
-use crate::home::{entries, lock, read, write};
+use crate::error::{Context, Result};
+use crate::home::{lock, read, write};
+use crate::outputs::Outputs;
 use crate::process::inner_cargo;
 use crate::toolchain::{DEVICE_TARGET, Sysroot};
 use crate::{lines, remedy};
@@ -84,7 +83,7 @@ pub fn shared_target_dir(out_dir: &Path) -> PathBuf {
 }
 
 /// A package whose library is to become PTX.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub struct DeviceBuild {
     /// The package's name.
     pub package: String,
@@ -97,41 +96,45 @@ pub struct DeviceBuild {
 }
 
 /// The result of a [`DeviceBuild`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Compiled {
-    /// One self-contained module.
-    pub ptx: String,
-    /// The files that it was made from, but for those of registry and git dependencies.
-    pub sources: BTreeSet<PathBuf>,
+    /// A self-contained module for each architecture.
+    pub modules: Vec<(Arch, String)>,
+    /// The files that they were made from, but for those of registry and git dependencies.
+    pub(crate) sources: BTreeSet<PathBuf>,
+    /// The environment variables that the crate's source reads.
+    pub(crate) variables: BTreeSet<String>,
 }
 
 impl DeviceBuild {
-    /// Compiles for one architecture, if anything changed since the last time.
-    pub fn compile(&self, sysroot: &Sysroot, arch: Arch) -> Result<Compiled> {
+    /// Compiles for each architecture, if anything changed since the last time.
+    pub fn compile(&self, sysroot: &Sysroot, archs: &[Arch]) -> Result<Compiled> {
         // Cargo's own lock ends before we have read its output.
         let _lock = lock(&self.target_dir.join("atomscope.lock"))?;
-        let work = self.work_directory();
-        fs::create_dir_all(&work).cannot(format_args!("make {}", work.display()))?;
-        for stale in self.dep_info_files() {
-            fs::remove_file(&stale).cannot(format_args!("remove {}", stale.display()))?;
+        let profile_dir = self.target_dir.join(DEVICE_TARGET).join(PROFILE);
+        let mut compiled = Compiled::default();
+        for &arch in archs {
+            Outputs::forget(&profile_dir)?;
+            let output = self.run_cargo(sysroot, arch)?;
+            if !output.status.success() {
+                let printed = String::from_utf8_lossy(&output.stderr);
+                return Err(remedy::explain_failure(&self.package, arch, &printed));
+            }
+            let outputs = Outputs::find(&profile_dir)?;
+            let ptx = lines::rewrite(&outputs.assembly()?, |file| !self.is_our_library(file));
+            remedy::check_self_contained(&self.package, &ptx)?;
+            compiled.modules.push((arch, ptx));
+            compiled.sources.extend(self.with_manifests(outputs.sources()?));
+            compiled.variables.extend(outputs.variables()?);
         }
-
-        let ptx_file = work.join(format!("{arch}.ptx"));
-        let output = self.run_cargo(sysroot, arch, &ptx_file)?;
-        if !output.status.success() {
-            let printed = String::from_utf8_lossy(&output.stderr);
-            return Err(remedy::explain_failure(&self.package, arch, &printed));
-        }
-        let ptx = lines::rewrite(&read(&ptx_file)?, |file| !self.is_our_library(file));
-        remedy::check_self_contained(&self.package, &ptx)?;
-        Ok(Compiled { ptx, sources: self.sources()? })
+        Ok(compiled)
     }
 
     /// Builds in the package's own workspace, which has the user's lock file and patches.
     ///
     /// That cannot work offline when the package is someone's dependency: its workspace has
     /// members and versions that were never downloaded. Then a stand-in workspace serves.
-    fn run_cargo(&self, sysroot: &Sysroot, arch: Arch, ptx_file: &Path) -> Result<Output> {
+    fn run_cargo(&self, sysroot: &Sysroot, arch: Arch) -> Result<Output> {
         // An empty prefix changes relative paths, which cargo gives to workspace members alone.
         // In a stand-in workspace the package is no member, and needs its own mark. The last
         // prefix that matches wins, and RUSTFLAGS would come last.
@@ -152,7 +155,7 @@ impl DeviceBuild {
             cargo.args(PROFILE_SETTINGS.map(|s| format!("--config=profile.{PROFILE}.{s}")));
             cargo.args(["-Zprofile-rustflags", &mark_members]);
             cargo.args(options).current_dir(start).arg("--");
-            cargo.args(["-Zverbose-asm", &format!("--emit=asm={}", ptx_file.display()), &mark]);
+            cargo.args(["-Zverbose-asm", "--emit=asm", &mark]);
             cargo
         };
         let features = format!("--features={}", self.features.join(","));
@@ -176,7 +179,7 @@ impl DeviceBuild {
     /// Writes a workspace whose one member depends on the package and on nothing else, and returns
     /// its manifest.
     fn write_stand_in(&self, lock_file: Option<&Path>) -> Result<PathBuf> {
-        let directory = self.work_directory();
+        let directory = self.target_dir.join("stand-in").join(&self.package);
         let manifest = format!(
             "[package]\nname = \"atomscope-stand-in\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n\
              [dependencies.{}]\npath = {:?}\ndefault-features = false\nfeatures = {:?}\n[workspace]\n",
@@ -198,32 +201,16 @@ impl DeviceBuild {
         OUR_PACKAGES.into_iter().any(|name| name != self.package && has_name(name))
     }
 
-    fn work_directory(&self) -> PathBuf {
-        let mut hasher = DefaultHasher::new();
-        self.hash(&mut hasher);
-        self.target_dir.join("ptx").join(format!("{}-{:016x}", self.package, hasher.finish()))
-    }
-
-    /// Cargo writes one of these on each run, named after the library.
-    fn dep_info_files(&self) -> impl Iterator<Item = PathBuf> {
-        entries(&self.target_dir.join(DEVICE_TARGET).join(PROFILE))
-            .filter(|path| path.extension().is_some_and(|extension| extension == "d"))
-    }
-
-    fn sources(&self) -> Result<BTreeSet<PathBuf>> {
-        let dep_info = self.dep_info_files().next();
-        let dep_info = dep_info.ok_or_else(|| Error("cargo wrote no list of sources".into()))?;
-        let mut sources: BTreeSet<_> = prerequisites(&read(&dep_info)?)
-            .filter(|path| !path.starts_with(&self.target_dir) && path.exists())
-            .collect();
+    /// Adds the files that cargo read to those that rustc did, and drops generated ones.
+    fn with_manifests(&self, mut sources: BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+        sources.retain(|source| !source.starts_with(&self.target_dir));
         let manifests: Vec<_> = sources.iter().filter_map(|s| nearest(s, "Cargo.toml")).collect();
         sources.extend(manifests);
         if let Some(lock_file) = nearest(&self.directory, "Cargo.lock") {
-            sources.insert(lock_file.with_file_name("Cargo.toml"));
-            sources.insert(lock_file);
+            sources.extend([lock_file.with_file_name("Cargo.toml"), lock_file]);
         }
         sources.retain(|source| source.exists());
-        Ok(sources)
+        sources
     }
 }
 
@@ -234,14 +221,6 @@ fn began_to_compile(output: &Output) -> bool {
 /// The file called `name` in `start` or the closest directory above it.
 fn nearest(start: &Path, name: &str) -> Option<PathBuf> {
     start.ancestors().map(|directory| directory.join(name)).find(|file| file.is_file())
-}
-
-/// The paths after the colon of a Makefile rule, in which a backslash escapes a space.
-fn prerequisites(rule: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    let list = rule.lines().next().and_then(|line| line.split_once(": ")).map_or("", |p| p.1);
-    let escaped = list.replace("\\ ", "\0");
-    let paths: Vec<_> = escaped.split(' ').map(|path| path.replace('\0', " ").into()).collect();
-    paths.into_iter()
 }
 
 #[cfg(test)]
@@ -255,11 +234,5 @@ mod tests {
         }
         let elsewhere = Path::new("/build/x/y/z/out");
         assert_eq!(shared_target_dir(elsewhere), elsewhere.join("atomscope-device"));
-    }
-
-    #[test]
-    fn a_source_path_may_have_spaces() {
-        let paths: Vec<_> = prerequisites("/t/liba.a: /my\\ crate/lib.rs /b.rs\n").collect();
-        assert_eq!(paths, ["/my crate/lib.rs", "/b.rs"].map(PathBuf::from));
     }
 }

@@ -27,6 +27,7 @@ mod compile;
 mod error;
 mod home;
 mod lines;
+mod outputs;
 mod packaged;
 mod process;
 mod remedy;

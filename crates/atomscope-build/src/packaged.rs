@@ -8,27 +8,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::arch::Arch;
-use crate::compile::DeviceBuild;
+use crate::compile::{Compiled, DeviceBuild};
 use crate::error::{Context, Result};
 use crate::home::{read, write};
-use crate::script::Modules;
 
 /// The directory in a crate that its PTX is exported to.
 pub const DIRECTORY: &str = "atomscope-ptx";
 
 /// Writes the modules into the crate's directory, for `cargo package` to pick up.
-pub(crate) fn export(
-    build: &DeviceBuild,
-    modules: &[(Arch, String)],
-    sources: &BTreeSet<PathBuf>,
-) -> Result<()> {
+pub(crate) fn export(build: &DeviceBuild, compiled: &Compiled) -> Result<()> {
     let directory = directory(build);
     let _ = fs::remove_dir_all(&directory);
-    for (arch, ptx) in modules {
+    for (arch, ptx) in &compiled.modules {
         write(&directory.join(format!("{arch}.ptx")), ptx)?;
     }
     let mut list = String::new();
-    for source in sources.iter().filter(|source| source.is_file()) {
+    for source in compiled.sources.iter().filter(|source| source.is_file()) {
         let Ok(relative) = source.strip_prefix(&build.directory) else { continue };
         // Cargo rewrites its own files when it packages them.
         if !relative.ends_with("Cargo.toml") && !relative.ends_with("Cargo.lock") {
@@ -44,7 +39,7 @@ pub(crate) fn export(
 /// sources with these features; and the files to watch for that to stay so.
 ///
 /// A checkout's exported PTX is never used, since its path dependencies may have changed.
-pub(crate) fn import(build: &DeviceBuild, archs: &[Arch]) -> Option<Modules> {
+pub(crate) fn import(build: &DeviceBuild, archs: &[Arch]) -> Option<Compiled> {
     if !is_package(build) {
         return None;
     }
@@ -59,7 +54,8 @@ pub(crate) fn import(build: &DeviceBuild, archs: &[Arch]) -> Option<Modules> {
         }
     }
     let module = |&arch| Some((arch, read(&directory.join(format!("{arch}.ptx"))).ok()?));
-    Some((archs.iter().map(module).collect::<Option<_>>()?, sources))
+    let modules = archs.iter().map(module).collect::<Option<_>>()?;
+    Some(Compiled { modules, sources, variables: BTreeSet::new() })
 }
 
 /// Whether the crate came out of `cargo package`, by way of a registry or not.

@@ -1,11 +1,10 @@
 //! The build script's side: what cargo tells it, and what it tells cargo.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::arch::Arch;
-use crate::compile::{DeviceBuild, shared_target_dir};
+use crate::compile::{Compiled, DeviceBuild, shared_target_dir};
 use crate::error::{Error, Result};
 use crate::home::write;
 use crate::packaged;
@@ -41,7 +40,7 @@ pub(crate) fn run(capabilities: &[u32]) -> Result<()> {
 }
 
 fn expression(build: &DeviceBuild, archs: &[Arch], out_dir: &Path) -> Result<String> {
-    let (modules, sources) = match packaged::import(build, archs) {
+    let compiled = match packaged::import(build, archs) {
         Some(packaged) => packaged,
         None => {
             println!("cargo::rerun-if-env-changed=ATOMSCOPE_SYSROOT");
@@ -53,11 +52,14 @@ fn expression(build: &DeviceBuild, archs: &[Arch], out_dir: &Path) -> Result<Str
             }
         }
     };
-    for source in sources {
+    for name in compiled.variables {
+        println!("cargo::rerun-if-env-changed={name}");
+    }
+    for source in compiled.sources {
         println!("cargo::rerun-if-changed={}", source.display());
     }
     let mut list = String::new();
-    for (arch, ptx) in modules {
+    for (arch, ptx) in compiled.modules {
         write(&out_dir.join(format!("{arch}.ptx")), &ptx)?;
         list += &format!("({}, ::core::include_str!(\"{arch}.ptx\")), ", arch.capability());
     }
@@ -66,22 +68,14 @@ fn expression(build: &DeviceBuild, archs: &[Arch], out_dir: &Path) -> Result<Str
 
 const RESULT: &str = "::core::result::Result::<&'static [(u32, &'static str)], &'static str>";
 
-/// The PTX for each architecture, and the files that it came from.
-pub(crate) type Modules = (Vec<(Arch, String)>, BTreeSet<PathBuf>);
-
-fn compile(build: &DeviceBuild, sysroot: &Sysroot, archs: &[Arch]) -> Result<Modules> {
-    let (mut modules, mut sources) = (Vec::new(), BTreeSet::new());
-    for &arch in archs {
-        let compiled = build.compile(sysroot, arch)?;
-        modules.push((arch, compiled.ptx));
-        sources.extend(compiled.sources);
-    }
+fn compile(build: &DeviceBuild, sysroot: &Sysroot, archs: &[Arch]) -> Result<Compiled> {
+    let mut compiled = build.compile(sysroot, archs)?;
     if setting(EXPORT_PTX) && !packaged::is_package(build) {
-        packaged::export(build, &modules, &sources)?;
+        packaged::export(build, &compiled)?;
         // So that every export runs, even if only its result was deleted.
-        sources.insert(build.directory.join(packaged::DIRECTORY));
+        compiled.sources.insert(build.directory.join(packaged::DIRECTORY));
     }
-    Ok((modules, sources))
+    Ok(compiled)
 }
 
 fn host_only(build: &DeviceBuild, compiler: &Compiler, why: &Error) -> Result<String> {

@@ -58,8 +58,8 @@ impl Scratch {
         write_if_changed(&directory.join("src/lib.rs"), &format!("{}\n{handler}\n", self.source));
         let build =
             DeviceBuild { package: self.name.clone(), directory, features: vec![], target_dir };
-        let compiled = Arch::new(arch).and_then(|arch| build.compile(&sysroot, arch));
-        compiled.map(|compiled| compiled.ptx).map_err(|error| error.0)
+        let compiled = Arch::new(arch).and_then(|arch| build.compile(&sysroot, &[arch]));
+        compiled.map(|mut compiled| compiled.modules.remove(0).1).map_err(|error| error.0)
     }
 }
 

@@ -48,6 +48,28 @@ fn only_a_device_source_causes_a_rebuild() {
 
 #[needs(device)]
 #[test]
+fn a_variable_that_the_source_reads_causes_a_rebuild() {
+    let project = Project::new("variable", "env!(\"WORD\").len() as u32 + 700");
+    project.cargo("WORD=a run").prints(&[", 701;"]);
+    project.cargo("WORD=abc run").prints(&[", 703;"]);
+}
+
+/// Cargo compiles nothing the third time, and the newest PTX on disk is the wrong one.
+#[needs(device)]
+#[test]
+fn going_back_to_an_earlier_dependency_brings_back_its_ptx() {
+    let project = Project::new("going_back", "helper::VALUE");
+    project
+        .helper("#![no_std] pub const VALUE: u32 = if cfg!(feature = \"x\") { 222 } else { 111 };");
+    for (features, value) in [("", ", 111;"), ("'x'", ", 222;"), ("", ", 111;")] {
+        project
+            .manifest(&format!("[dependencies.helper]\npath = 'helper'\nfeatures = [{features}]"));
+        project.cargo("run").prints(&[value]);
+    }
+}
+
+#[needs(device)]
+#[test]
 fn a_crate_may_write_the_attributes_that_it_would_be_given() {
     let project = Project::new("attributes", "111");
     let head = "#![deny(warnings)]\n#![cfg_attr(atomscope_device, no_std, feature(abi_ptx))]\n";

@@ -79,7 +79,10 @@ impl Project {
     /// Adds a plain library called `helper` in the folder of that name.
     pub(crate) fn helper(&self, source: &str) -> &Self {
         let manifest = "[package]\nname = \"helper\"\nedition = \"2024\"\n";
-        let unique = format!("{manifest}version = \"0.0.0-{}\"\n", self.name.replace('_', "-"));
+        let unique = format!(
+            "{manifest}version = \"0.0.0-{}\"\n[features]\nx = []\n",
+            self.name.replace('_', "-")
+        );
         self.write("helper/Cargo.toml", &unique).write("helper/src/lib.rs", source)
     }
 
