@@ -64,7 +64,10 @@ pub(crate) fn semver_checks() -> Result<PathBuf> {
         say(&format!("building {SEMVER_CHECKS}, which takes some minutes"));
         let mut install = cargo();
         install.args(["install", "--quiet", "--locked", "--debug", SEMVER_CHECKS, "--root"]);
-        run(install.arg(staging).env("CARGO_PROFILE_DEV_DEBUG", "false"))
+        // Its own manifest would optimise some 400 dependencies even so.
+        let quick =
+            ["--config=profile.dev.debug=false", "--config=profile.dev.package.'*'.opt-level=0"];
+        run(install.arg(staging).args(quick))
     })?;
     Ok(directory.join("bin/cargo-semver-checks"))
 }
