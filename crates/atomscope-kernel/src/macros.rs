@@ -1,0 +1,117 @@
+//! The macros, documented here so that their examples run.
+
+/// Defines `PTX`, the [`Module`](crate::Module) that holds the crate's kernels.
+///
+/// Write it once, at the root of each crate that has a [`kernel`]. If the crate has no
+/// `atomscope-build` script, is not a library, or was built with no device toolchain, its kernels
+/// still run on the host, and a launch elsewhere fails with the remedy.
+pub use atomscope_macros::embed_ptx;
+
+/// Makes a function a kernel.
+///
+/// Its first parameter is a [`Ctx`](crate::Ctx), and it returns nothing. On the host the function
+/// becomes one that takes an [`Arg`](crate::Arg) for each other parameter and returns a
+/// [`Call`](crate::Call) to launch. An `unsafe fn` stays `unsafe`, and may take raw pointers.
+///
+/// # Shared memory
+///
+/// A `#[shared]` parameter is memory of the block's own, made of
+/// [`Writable`](crate::Writable) cells. The host passes nothing for one of a fixed size, and the
+/// length for a slice. It starts zeroed, which costs a barrier. `#[shared(uninit)]` skips that: it
+/// starts with arbitrary values, and the simulator reports their use. A `Locked` there may start locked.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[kernel]
+/// fn count(
+///     t: Ctx,
+///     keys: &[u32],
+///     counts: &[Atomic<u32, Global>],
+///     #[shared] ours: &[Atomic<u32, Shared>],
+/// ) {
+///     for i in t.stride(keys.len()) {
+///         ours[keys[i] as usize].inc(Relaxed, Block);
+///     }
+///     t.barrier();
+///     for key in t.block_stride(ours.len()) {
+///         counts[key].add(ours[key].load(Relaxed, Block), Relaxed, Device);
+///     }
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let (keys, mut counts) = (exec.upload(&[2, 0, 2])?, exec.zeros(3)?);
+/// exec.launch(Grid::new(2, 32), count(&keys, &mut counts, 3))?;
+/// assert_eq!(counts.download()?, [1, 0, 2]);
+/// # Ok(()) }
+/// ```
+///
+/// # Generic kernels
+///
+/// List the instantiations: `instances(u32, f32)`, or `instances(<u32, Block, 4>, ...)` for
+/// several arguments. Calling any other fails to compile; see [`Instance`](crate::Instance).
+///
+/// ```standalone_crate
+/// use atomscope_kernel::{atomscope::Number, prelude::*};
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[kernel(instances(u32, f32))]
+/// fn sum<T: Number>(t: Ctx, values: &[T], total: &Atomic<T, Global>) {
+///     t.stride(values.len()).for_each(|i| total.add(values[i], Relaxed, Device));
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let (values, mut total) = (exec.upload(&[0.5f32, 2.0])?, exec.zeros(1)?);
+/// exec.launch(Grid::for_items(2), sum(&values, &mut total))?;
+/// assert_eq!(total.download()?, [2.5]);
+/// # Ok(()) }
+/// ```
+///
+/// # Entry names
+///
+/// The PTX entry has the function's name, then an instance's arguments: `sum_f32`. Names must
+/// differ within a crate; `#[kernel(name = "other")]` changes one. A crate's PTX has its own
+/// kernels only, never those of its dependencies.
+pub use atomscope_macros::kernel;
+
+/// Lets a kernel take a struct.
+///
+/// A struct with no lifetime is passed by value. For one that borrows, `Name<'a>`, this also
+/// defines `NameArgs`, which has the same fields and holds the host's argument for each. Write the
+/// lifetime in the kernel's signature, as `Name<'_>`.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[derive(Param)]
+/// struct Line {
+///     slope: f32,
+///     offset: f32,
+/// }
+///
+/// #[derive(Param)]
+/// struct Points<'a> {
+///     x: &'a [f32],
+///     y: &'a [Slot<f32>],
+/// }
+///
+/// #[kernel]
+/// fn plot(t: Ctx, line: Line, points: Points<'_>) {
+///     for i in t.stride(points.x.len()) {
+///         points.y[i].set(points.x[i].mul_add(line.slope, line.offset));
+///     }
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let (x, mut y) = (exec.upload(&[1.0, 2.0])?, exec.zeros(2)?);
+/// let line = Line { slope: 2.0, offset: 0.5 };
+/// exec.launch(Grid::for_items(2), plot(line, PointsArgs { x: &x, y: &mut y }))?;
+/// assert_eq!(y.download()?, [2.5, 4.5]);
+/// # Ok(()) }
+/// ```
+pub use atomscope_macros::Param;

@@ -1,0 +1,60 @@
+//! Turns what the simulator says into errors.
+
+use atomscope_sim::Error as SimError;
+
+use crate::{Error, ErrorKind, Finding, FindingKind, ThreadId};
+
+/// A launch fails if it did not run to its end, or if there is a finding.
+pub(super) fn outcome(
+    ended: Result<(), SimError>,
+    mut findings: Vec<Finding>,
+) -> Result<(), Error> {
+    match ended {
+        Ok(()) if findings.is_empty() => return Ok(()),
+        Ok(()) => {}
+        Err(SimError::Fault(fault)) => {
+            findings.retain(|finding| !finding.is_same_as(&fault));
+            findings.insert(0, *fault);
+        }
+        Err(other) => return Err(Error::from(other).with_findings(findings)),
+    }
+    Err(from_findings(findings))
+}
+
+/// The first finding decides the kind, the kernel and the thread. The text has them all.
+fn from_findings(findings: Vec<Finding>) -> Error {
+    let first = &findings[0];
+    let (kind, verb) = match first.kind {
+        FindingKind::Trap => (ErrorKind::Panic, "panicked"),
+        FindingKind::Deadlock | FindingKind::Barrier => (ErrorKind::Deadlock, "cannot go on"),
+        _ => (ErrorKind::Finding, "failed a check"),
+    };
+    let reports: Vec<_> = findings.iter().map(Finding::to_string).collect();
+    let message = format!(
+        "{verb} on the simulator (ATOMSCOPE_SEED={} replays it)\n{}",
+        first.seed,
+        reports.join("\n"),
+    );
+    let mut error = Error::new(kind, message);
+    // Of a race's two accesses, the later is the one that went wrong.
+    if let Some((place, thread)) = first.places.iter().rev().find_map(|at| Some((at, at.thread?))) {
+        let (device, block) = (thread.device as usize, thread.block.into());
+        let id = ThreadId { device, block, thread: thread.thread.into() };
+        error = error.in_thread(id).in_kernel(&place.kernel);
+    }
+    error.with_findings(findings)
+}
+
+#[doc(hidden)]
+impl From<SimError> for Error {
+    fn from(error: SimError) -> Self {
+        let kind = match error {
+            SimError::Fault(finding) => return from_findings(vec![*finding]),
+            SimError::OutOfMemory(_) => ErrorKind::OutOfMemory,
+            SimError::NewerTarget { .. } => ErrorKind::NoCode,
+            SimError::CooperativeTooLarge { .. } | SimError::Limit(_) => ErrorKind::Limit,
+            _ => ErrorKind::InvalidArgument,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

@@ -1,0 +1,304 @@
+//! Writes a kernel's two halves: a function that makes a `Call` on the host, and PTX entries.
+//!
+//! Both go through one generated function, `__thread`, which turns the parameters as they were
+//! sent into references that live only as long as the `Ctx`, and calls the body.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{GenericParam, Generics, Ident, Type, Visibility, parse_quote};
+
+use crate::signature::{Kernel, Kind, Parameter};
+
+pub(crate) fn kernel(kernel: &Kernel) -> TokenStream {
+    let (marker, host, device) = (marker(kernel), host(kernel), device(kernel));
+    quote!(#marker #host #device)
+}
+
+fn private() -> TokenStream {
+    quote!(::atomscope_kernel::__private)
+}
+
+fn generic_names(generics: &Generics) -> Vec<&Ident> {
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    names.collect()
+}
+
+/// The type as which a parameter is sent. Shared memory of a fixed size sends nothing.
+fn sent_type(param: &Parameter) -> Option<Type> {
+    match &param.kind {
+        Kind::Passed(ty) => Some(ty.clone()),
+        Kind::Shared { slice, .. } => slice.then(|| parse_quote!(usize)),
+    }
+}
+
+/// Each parameter that is sent: its type, and the names of its head and tail.
+fn sent(kernel: &Kernel) -> (Vec<Type>, Vec<Ident>, Vec<Ident>) {
+    let params = kernel.params.iter().enumerate();
+    params.filter_map(|(i, param)| Some((sent_type(param)?, head(i), tail(i)))).collect()
+}
+
+fn head(index: usize) -> Ident {
+    format_ident!("__head{index}")
+}
+
+fn tail(index: usize) -> Ident {
+    format_ident!("__tail{index}")
+}
+
+/// The shared parameters in the order of their memory. Those of a fixed size come first, so that
+/// their addresses are constants.
+fn shared(kernel: &Kernel) -> Vec<(usize, &Type, bool, bool)> {
+    let params = kernel.params.iter().enumerate();
+    let mut shared: Vec<_> = params
+        .filter_map(|(i, param)| match &param.kind {
+            Kind::Shared { cell, slice, zeroed } => Some((i, cell, *slice, *zeroed)),
+            Kind::Passed(_) => None,
+        })
+        .collect();
+    shared.sort_by_key(|&(_, _, slice, _)| slice);
+    shared
+}
+
+/// The kernel's generics, with the bounds that its parameters' types need.
+fn bounded(kernel: &Kernel) -> Generics {
+    let mut generics = kernel.generics.clone();
+    let by_value: Vec<_> = (kernel.params.iter())
+        .filter_map(|param| match &param.kind {
+            Kind::Passed(ty) => Some(quote!(#ty).to_string()),
+            Kind::Shared { .. } => None,
+        })
+        .collect();
+    for name in kernel.generics.type_params().map(|param| &param.ident) {
+        let predicates = &mut generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(#name: 'static));
+        if by_value.contains(&name.to_string()) {
+            predicates.push(parse_quote!(#name: ::atomscope_kernel::Plain));
+        }
+    }
+    generics
+}
+
+/// The user's function, and `__thread`.
+fn body(kernel: &Kernel) -> TokenStream {
+    let private = private();
+    let mut function = kernel.function.clone();
+    function.attrs.clear();
+    function.vis = Visibility::Inherited;
+    let name = &function.sig.ident;
+    let generics = bounded(kernel);
+    let (names, bounds, clause) =
+        (generic_names(&generics), &generics.params, &generics.where_clause);
+    let (types, heads, tails) = sent(kernel);
+
+    let carved = shared(kernel).into_iter().map(|(i, cell, slice, zeroed)| {
+        let (local, len) = (format_ident!("__shared{i}"), head(i));
+        match slice {
+            true => quote!(let #local = __memory.slice::<#cell>(#len, #zeroed);),
+            false => quote!(let #local = __memory.one::<#cell>(#zeroed);),
+        }
+    });
+    let args = kernel.params.iter().enumerate().map(|(i, param)| {
+        let (head, tail, local) = (head(i), tail(i), format_ident!("__shared{i}"));
+        match &param.kind {
+            Kind::Passed(ty) => quote! {
+                <#ty as ::atomscope_kernel::Param>::assemble::<'__launch>(#head, #tail)
+            },
+            Kind::Shared { .. } => quote!(#local),
+        }
+    });
+    quote! {
+        #[inline(always)]
+        #function
+
+        #[inline(always)]
+        #[allow(unused_mut, clippy::too_many_arguments)]
+        unsafe fn __thread<'__launch, #bounds>(
+            __ctx: ::atomscope_kernel::Ctx<'__launch>,
+            #(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*
+        ) #clause {
+            unsafe {
+                let mut __memory = #private::SharedMemory::new(__ctx);
+                #(#carved)*
+                __memory.finish();
+                #name::<#(#names),*>(__ctx, #(#args),*)
+            }
+        }
+    }
+}
+
+fn marker_name(kernel: &Kernel) -> Ident {
+    let ident = &kernel.function.sig.ident;
+    let words = ident.unraw().to_string();
+    let capital = |word: &str| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let camel: String = words.split('_').map(capital).collect();
+    format_ident!("{camel}Kernel", span = ident.span())
+}
+
+/// For a generic kernel, a type that implements `Instance` for the listed arguments alone.
+fn marker(kernel: &Kernel) -> Option<TokenStream> {
+    if kernel.generics.params.is_empty() {
+        return None;
+    }
+    let (vis, name) = (&kernel.function.vis, marker_name(kernel));
+    let params = kernel.generics.params.iter().map(|param| match param {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+        GenericParam::Lifetime(param) => quote!(#param),
+    });
+    let types = kernel.generics.type_params().map(|param| &param.ident);
+    let instances = kernel.entries.iter().map(|(instance, entry)| {
+        let args = &instance.0;
+        quote! {
+            unsafe impl ::atomscope_kernel::Instance for #name<#(#args),*> {
+                const ENTRY: &'static str = #entry;
+            }
+        }
+    });
+    let doc = format!(
+        "Implements `Instance` for the generic arguments that the kernel `{}` was compiled for.",
+        kernel.function.sig.ident
+    );
+    Some(quote! {
+        #[doc = #doc]
+        #[derive(Debug)]
+        #[allow(dead_code)]
+        #vis struct #name<#(#params),*>(::core::marker::PhantomData<(#(#types,)*)>);
+        #(#instances)*
+    })
+}
+
+fn host(kernel: &Kernel) -> TokenStream {
+    let private = private();
+    let syn::ItemFn { attrs, vis, sig, .. } = &kernel.function;
+    let (name, unsafety) = (&sig.ident, &sig.unsafety);
+    let inner = bounded(kernel);
+    let (names, bounds, inner_clause) = (generic_names(&inner), &inner.params, &inner.where_clause);
+
+    let mut outer = inner.clone();
+    let entry = if names.is_empty() {
+        let entry = &kernel.entries[0].1;
+        quote!(#entry)
+    } else {
+        let marker = marker_name(kernel);
+        let predicates = &mut outer.make_where_clause().predicates;
+        predicates.push(parse_quote!(#marker<#(#names),*>: ::atomscope_kernel::Instance));
+        quote!(<#marker<#(#names),*> as ::atomscope_kernel::Instance>::ENTRY)
+    };
+    let outer_clause = &outer.where_clause;
+
+    let inputs = kernel.params.iter().filter_map(|Parameter { name, kind }| match kind {
+        Kind::Passed(ty) => {
+            Some(quote_spanned!(ty.span()=> #name: impl ::atomscope_kernel::Arg<'call, #ty>))
+        }
+        Kind::Shared { slice, .. } => slice.then(|| quote!(#name: usize)),
+    });
+    let pushed = kernel.params.iter().filter_map(|param| {
+        let (name, ty) = (&param.name, sent_type(param)?);
+        let label = name.unraw().to_string();
+        Some(quote!(__args.push::<#ty>(#label, #name);))
+    });
+    let reserved = shared(kernel).into_iter().map(|(i, cell, slice, _)| {
+        let len = &kernel.params[i].name;
+        let len = if slice { quote!(#len) } else { quote!(1) };
+        quote!(__args.reserve_shared::<#cell>(#len);)
+    });
+    let (types, heads, tails) = sent(kernel);
+    let (body, unique) = (body(kernel), unique_names(kernel));
+    quote! {
+        #[cfg(not(target_arch = "nvptx64"))]
+        #(#attrs)*
+        #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
+        #vis #unsafety fn #name<'call, #bounds>(#(#inputs),*) -> ::atomscope_kernel::Call<'call>
+        #outer_clause
+        {
+            let mut __args = #private::Arguments::new();
+            #(#reserved)*
+            #(#pushed)*
+            {
+                #body
+                #unique
+
+                unsafe fn __threads<#bounds>(__block: &#private::Block<'_>) #inner_clause {
+                    let mut __reader = __block.arguments();
+                    #(let (#heads, #tails) = __reader.read::<#types>();)*
+                    __block.run_threads(|__ctx| unsafe {
+                        __thread::<#(#names),*>(__ctx, #(#heads, #tails),*)
+                    });
+                }
+
+                let __module = &crate::__add_embed_ptx_to_the_crate_root::PTX;
+                unsafe { __args.finish(__module, #entry, __threads::<#(#names),*>) }
+            }
+        }
+    }
+}
+
+/// Two kernels with one entry name would launch each other's PTX. These implementations conflict
+/// if that happens, even where one kernel exists only on the host, as under `#[cfg(test)]`.
+fn unique_names(kernel: &Kernel) -> TokenStream {
+    let claims = kernel.entries.iter().map(|(_, entry)| {
+        let mut hasher = DefaultHasher::new();
+        entry.hash(&mut hasher);
+        let hash = hasher.finish();
+        quote! {
+            #[allow(non_local_definitions)]
+            impl crate::__add_embed_ptx_to_the_crate_root::KernelNamesMustDiffer<#hash> for () {}
+        }
+    });
+    claims.collect()
+}
+
+fn device(kernel: &Kernel) -> TokenStream {
+    let private = private();
+    let syn::ItemFn { attrs, vis, sig, .. } = &kernel.function;
+    let name = &sig.ident;
+    let attrs = attrs.iter().filter(|attr| !attr.path().is_ident("expect"));
+    let (types, heads, tails) = sent(kernel);
+    let entries = kernel.entries.iter().map(|(instance, entry)| {
+        let args = &instance.0;
+        // The parameters' types mention the generic names, so give those their values here.
+        let aliases = kernel.generics.params.iter().zip(args).map(|(param, arg)| match param {
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                quote!(const #ident: #ty = #arg;)
+            }
+            GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #arg;),
+            GenericParam::Lifetime(_) => quote!(),
+        });
+        // A dependency's kernels stay out of this crate's PTX: it has its own.
+        quote! {
+            #[cfg(atomscope_root)]
+            const _: () = {
+                #(#aliases)*
+                #[unsafe(export_name = #entry)]
+                #[allow(improper_ctypes_definitions)]
+                unsafe extern "ptx-kernel" fn __entry(
+                    #(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*
+                ) {
+                    unsafe { __thread::<#(#args),*>(#private::enter(), #(#heads, #tails),*) }
+                }
+            };
+        }
+    });
+    let body = body(kernel);
+    // The function exists so that a `use` of the kernel's name compiles for the device too.
+    quote! {
+        #[cfg(target_arch = "nvptx64")]
+        #(#attrs)*
+        #[allow(dead_code, unexpected_cfgs)]
+        #vis fn #name() {
+            #body
+            #(#entries)*
+        }
+    }
+}
