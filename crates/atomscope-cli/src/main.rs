@@ -10,6 +10,7 @@
 #[macro_use]
 mod output;
 
+mod doctor;
 mod setup;
 
 use std::process::ExitCode;
@@ -31,6 +32,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Report the compiler, the device toolchain, ptxas, the driver and each GPU.
+    Doctor(doctor::Args),
     /// Install what compiling kernels to PTX needs.
     Setup(setup::Args),
 }
@@ -38,6 +41,7 @@ enum Command {
 impl Command {
     fn run(&self) -> anyhow::Result<Status> {
         match self {
+            Self::Doctor(args) => doctor::run(args),
             Self::Setup(args) => setup::run(args),
         }
     }

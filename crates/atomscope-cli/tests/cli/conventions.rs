@@ -1,5 +1,8 @@
 //! What every subcommand has in common.
 
+use std::io;
+use std::process::Command;
+
 use crate::{atomscope, exits_with};
 
 #[test]
@@ -8,4 +11,33 @@ fn bad_usage_is_status_2_and_says_so_on_standard_error() {
         let (stdout, stderr) = exits_with(2, &mut atomscope(line));
         assert!(stdout.is_empty() && stderr.contains("Usage:"), "{stderr}");
     }
+}
+
+/// A command that prints results, and whose status is 1 on any machine.
+fn with_a_finding() -> Command {
+    let mut doctor = atomscope("doctor");
+    doctor.env("ATOMSCOPE_SYSROOT", "none").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    doctor
+}
+
+#[test]
+fn a_closed_pipe_leaves_the_status_alone() {
+    let closed = || io::pipe().unwrap().1;
+    assert_eq!(exits_with(1, with_a_finding().stdout(closed())).1, "");
+    exits_with(0, atomscope("--help").stdout(closed()));
+    exits_with(2, atomscope("setup").env("ATOMSCOPE_SYSROOT", "none").stderr(closed()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn lost_results_are_an_error() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let (_, stderr) = exits_with(2, with_a_finding().stdout(full));
+    assert!(stderr.starts_with("error: cannot write to standard output"), "{stderr}");
+}
+
+#[test]
+fn a_pipe_gets_no_colour_unless_it_is_forced() {
+    assert!(!exits_with(1, &mut with_a_finding()).0.contains('\x1b'));
+    assert!(exits_with(1, with_a_finding().env("CLICOLOR_FORCE", "1")).0.contains('\x1b'));
 }

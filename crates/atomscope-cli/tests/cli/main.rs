@@ -1,6 +1,7 @@
 //! Runs the `atomscope` command, with a module for each subcommand.
 
 mod conventions;
+mod doctor;
 mod setup;
 
 use std::process::Command;

@@ -1,0 +1,129 @@
+//! `atomscope doctor`: what this machine has, and the command for whatever it lacks.
+
+use std::fmt::Display;
+
+use atomscope_build::internal::{Compiler, Cuda, find_program};
+use atomscope_kernel::{DeviceInfo, Place};
+
+use crate::{Status, output, setup};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Only the compiler and the device toolchain are needed: without them the exit status is 1.
+Kernels run on the host and the simulator with no ptxas, driver or GPU.
+
+Examples:
+  atomscope doctor
+  atomscope run --devices 2 -- atomscope doctor")]
+pub(crate) struct Args {}
+
+const RUST_VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
+
+pub(crate) fn run(_: &Args) -> anyhow::Result<Status> {
+    let can_build = toolchain();
+    ptxas();
+    gpus();
+    Ok(if can_build { Status::Clean } else { Status::Findings })
+}
+
+fn found(what: &str, detail: impl Display) {
+    outln!("{} {what:<17} {detail}", output::good("ok     "));
+}
+
+fn missing(what: &str, detail: impl Display) {
+    outln!("{} {what:<17} {detail}", output::bad("missing"));
+}
+
+/// For what kernels can be built and checked without.
+fn absent(what: &str, detail: impl Display) {
+    outln!("absent  {what:<17} {detail}");
+}
+
+fn more(detail: impl Display) {
+    outln!("{:25} {detail}", "");
+}
+
+/// Reports the compiler and its device `core`, and returns whether they can build kernels.
+fn toolchain() -> bool {
+    let compiler = match Compiler::detect() {
+        Ok(compiler) => compiler,
+        Err(why) => {
+            missing("compiler", why);
+            missing("device toolchain", "once there is a compiler, run `atomscope setup`");
+            return false;
+        }
+    };
+    let is_recent = version(&compiler.release) >= version(RUST_VERSION);
+    if is_recent {
+        found("compiler", &compiler.description);
+    } else {
+        let old = &compiler.release;
+        missing("compiler", format!("{old} is older than {RUST_VERSION}: run `rustup update`"));
+    }
+    let sysroot = compiler.device_sysroot();
+    match &sysroot {
+        Ok(sysroot) => found("device toolchain", setup::describe(sysroot)),
+        Err(why) => missing("device toolchain", why),
+    }
+    is_recent && sysroot.is_ok()
+}
+
+/// The numbers of a version such as `1.97.0-nightly`.
+fn version(text: &str) -> Vec<u32> {
+    text.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
+}
+
+fn ptxas() {
+    let program = find_program("ptxas").or_else(|| Some(Cuda::find()?.program("ptxas")));
+    match program.and_then(|program| Some((Cuda::release_of(&program)?, program))) {
+        Some((release, program)) => {
+            found("ptxas", format!("CUDA {release}, {}", program.display()))
+        }
+        None => {
+            absent("ptxas", "needed only to look at machine code; it comes with the CUDA toolkit");
+            more("to get it alone, run `conda install -c conda-forge cuda-nvcc-tools`");
+        }
+    }
+}
+
+fn gpus() {
+    let devices = match atomscope_kernel::gpus() {
+        Ok(devices) => devices,
+        Err(why) => {
+            absent("driver", why);
+            more("with an NVIDIA GPU, install driver 550 or later");
+            more("(on Ubuntu, run `sudo ubuntu-drivers install`)");
+            return;
+        }
+    };
+    let is_simulated = devices.iter().any(|device| device.place == Place::Sim);
+    let driver = if is_simulated { "atomscope's simulator" } else { "NVIDIA's" };
+    found("driver", driver);
+    if devices.is_empty() {
+        absent("GPU", "the driver reports none: see `nvidia-smi` and CUDA_VISIBLE_DEVICES");
+    }
+    devices.iter().for_each(gpu);
+}
+
+fn gpu(device: &DeviceInfo) {
+    let kind = if device.place == Place::Sim { "simulated GPU" } else { "GPU" };
+    let what = format!("{kind} {}", device.index);
+    let arch = device.capability.unwrap_or_default();
+    if arch < 70 {
+        absent(&what, format!("{} is sm_{arch}, and scoped atomics need sm_70", device.name));
+        return;
+    }
+    found(&what, format!("{}, sm_{arch}, {} multiprocessors", device.name, device.multiprocessors));
+    let capabilities = [
+        ("all orders, on values of up to 8 bytes", true),
+        ("16-byte atomics", arch >= 90),
+        ("native bf16 and vector adds", arch >= 90),
+        ("Cluster scope narrower than Device", arch >= 90),
+        ("System scope against the CPU, on mapped memory", device.host_atomics),
+        ("System scope against the CPU, on managed memory", device.concurrent_managed_access),
+        ("grid-wide barriers (cooperative launch)", device.cooperative),
+    ];
+    for (capability, has) in capabilities {
+        more(format!("{} {capability}", if has { "yes" } else { "no " }));
+    }
+}
