@@ -34,7 +34,7 @@ use bytemuck::Pod;
 ///
 /// `Self` has the size of `Value`, is valid with any bytes, and never leaves a byte
 /// uninitialised. Its safe methods reach its bytes only through atomics or slots that are right
-/// for an address in `S`.
+/// for an address in `S`, or under a lock that excludes every thread that can reach them.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write to `{S}` memory through `{Self}`",
     note = "use `Atomic<T, {S}>` or `Slot<T, {S}>`; for a `&[T]` that is only read, pass `&buffer`"

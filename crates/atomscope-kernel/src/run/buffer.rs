@@ -2,12 +2,14 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::slice;
 
 use atomscope::Locked;
 use atomscope::space::Global;
 use bytemuck::Pod;
 
 use super::platform::ALIGN;
+use crate::host::Host;
 use crate::{Error, ErrorKind, Executor, Writable};
 
 /// An array of `T` in an executor's memory, from [`Executor::upload`] or [`Executor::zeros`].
@@ -49,6 +51,22 @@ impl<T: Pod> Buffer<T> {
     /// If an earlier launch on a GPU has failed.
     pub fn download(&self) -> Result<Vec<T>, Error> {
         self.memory.read(self.len)
+    }
+
+    /// The contents in place, if this is a buffer of the host executor.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        // SAFETY: it is initialised host memory, and writing to it takes `&mut self`.
+        self.is_on_host().then(|| unsafe { slice::from_raw_parts(self.as_ptr(), self.len) })
+    }
+
+    /// The contents in place and writable, if this is a buffer of the host executor.
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        // SAFETY: as above, and a host launch has ended when its borrows do.
+        self.is_on_host().then(|| unsafe { slice::from_raw_parts_mut(self.as_ptr(), self.len) })
+    }
+
+    fn is_on_host(&self) -> bool {
+        self.executor().platform_as::<Host>().is_some()
     }
 }
 

@@ -43,6 +43,15 @@ impl<'a> Call<'a> {
         self.arguments.shared_bytes
     }
 
+    /// The same call to the entry of that name in other PTX, such as an edited copy.
+    ///
+    /// # Safety
+    ///
+    /// That entry takes the same parameters, and uses them only as their types allow.
+    pub unsafe fn with_module(self, module: &'a Module) -> Self {
+        Self { module, ..self }
+    }
+
     pub(crate) fn host_code(&self) -> Option<Code> {
         self.host_code
     }

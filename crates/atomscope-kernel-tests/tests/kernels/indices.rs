@@ -1,0 +1,70 @@
+//! Where a thread is, and the stride loops.
+
+use atomscope_kernel::prelude::*;
+use atomscope_kernel::{Dim3, ErrorKind};
+use atomscope_kernel_tests::indices::*;
+use atomscope_testkit::on_executors;
+
+use crate::assert_fails;
+
+fn indices(Dim3 { x, y, z }: Dim3) -> impl Iterator<Item = [u32; 3]> {
+    (0..z).flat_map(move |z| (0..y).flat_map(move |y| (0..x).map(move |x| [x, y, z])))
+}
+
+fn check_whereabouts(exec: &Executor, grid: Grid) {
+    let (size, count) = (grid.threads().count() as u32, grid.blocks().count() as u32);
+    let mut out = exec.zeros((size * count) as usize).unwrap();
+    exec.launch(grid, whereabouts(&mut out)).unwrap();
+
+    let (block_dim, grid_dim): ([u32; 3], [u32; 3]) = (grid.threads().into(), grid.blocks().into());
+    let cluster_dim = grid.cluster().map_or([1; 3], Into::into);
+    let mut reports = out.download().unwrap().into_iter();
+    for (block_id, block) in (0..).zip(indices(grid.blocks())) {
+        for (id, thread) in (0..).zip(indices(grid.threads())) {
+            let warp = (0..size).filter(|other| other / 32 == id / 32);
+            let expected = [
+                thread,
+                block,
+                [0, 1, 2].map(|axis| block[axis] / cluster_dim[axis]),
+                [0, 1, 2].map(|axis| block[axis] * block_dim[axis] + thread[axis]),
+                block_dim,
+                cluster_dim,
+                grid_dim,
+                [id, block_id, id % 32],
+                [size, count, size * count],
+                [warp.map(|other| 1 << (other % 32)).sum(), 0, 0],
+            ];
+            assert_eq!(reports.next(), Some(expected));
+        }
+    }
+}
+
+#[on_executors]
+fn threads_know_their_place_in_three_dimensions(exec: &Executor) {
+    check_whereabouts(exec, Grid::new((2, 3, 2), (5, 3, 3)));
+    check_whereabouts(exec, Grid::new(3, 64));
+    check_whereabouts(exec, Grid::new((1, 2), (1, 1, 7)));
+}
+
+#[on_executors]
+fn blocks_know_their_cluster(exec: &Executor) {
+    let grid = Grid::new((4, 2, 3), 5).with_cluster((2, 2));
+    if exec.info().max_cluster_blocks > 0 {
+        check_whereabouts(exec, grid);
+    } else {
+        let mut out = exec.zeros(0).unwrap();
+        assert_fails(exec.launch(grid, whereabouts(&mut out)), ErrorKind::Limit, &["sm_90"]);
+    }
+}
+
+#[on_executors]
+fn the_stride_loops_visit_each_index_once(exec: &Executor) {
+    for grid in [Grid::new(1, 1), Grid::new(3, 7), Grid::new((2, 2), (4, 8, 2))] {
+        for len in [0, 1, 20, 21, 22, 256, 700] {
+            let mut visits = exec.zeros(len).unwrap();
+            exec.launch(grid, visit(&mut visits)).unwrap();
+            let each = 1 + 1000 * grid.blocks().count() as u32;
+            assert_eq!(visits.download().unwrap(), vec![each; len], "{grid:?}");
+        }
+    }
+}

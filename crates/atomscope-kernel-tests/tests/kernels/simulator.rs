@@ -1,0 +1,96 @@
+//! Checking, seeds and counters.
+
+use std::collections::BTreeSet;
+
+use atomscope_kernel::prelude::*;
+use atomscope_kernel::{Checking, Error, ErrorKind, FindingKind, Simulator};
+use atomscope_kernel_tests::{PTX, faults::*, indices::visit};
+use atomscope_testkit::{needs, on_executors};
+
+use crate::{alone, assert_fails};
+
+fn count_narrowly(exec: &Executor, blocks: u32) -> Result<(), Error> {
+    exec.launch(Grid::new(blocks, 32), narrow_scope(&mut exec.zeros(1)?))
+}
+
+#[on_executors(sim)]
+fn a_scope_too_narrow_fails_the_launch(exec: &Executor) {
+    count_narrowly(exec, 1).unwrap();
+    let phrases = ["`narrow_scope`", "race", "Block", "faults.rs", "ATOMSCOPE_SEED="];
+    let error = assert_fails(count_narrowly(exec, 2), ErrorKind::Finding, &phrases);
+    assert_eq!(error.findings()[0].kind, FindingKind::Race);
+    assert!(error.thread().is_some());
+}
+
+#[on_executors(sim)]
+fn two_threads_on_one_slot_are_a_race(exec: &Executor) {
+    let launch = |grid| exec.launch(grid, shared_slot(&mut exec.zeros(1)?));
+    launch(alone()).unwrap();
+    assert_fails(launch(Grid::new(1, 2)), ErrorKind::Finding, &["race", "faults.rs"]);
+}
+
+#[on_executors(sim)]
+fn the_use_of_uninitialised_shared_memory_is_found(exec: &Executor) {
+    let launched = exec.launch(alone(), read_uninit(&mut exec.zeros(1).unwrap()));
+    let error = assert_fails(launched, ErrorKind::Finding, &[]);
+    assert_eq!(error.findings()[0].kind, FindingKind::Uninitialized);
+}
+
+#[needs(device)]
+#[test]
+fn findings_can_be_collected_or_not_looked_for() {
+    for (checking, found) in [(Checking::Collect, 1), (Checking::NoRaces, 0)] {
+        let exec = Simulator::new().checking(checking).executor().unwrap();
+        exec.for_each_seed(0..3, || count_narrowly(&exec, 2)).unwrap();
+        assert_eq!(exec.take_findings().len(), found);
+        assert_eq!(exec.take_findings(), []);
+    }
+}
+
+#[on_executors(sim)]
+fn seeds_give_different_schedules_that_replay(exec: &Executor) {
+    let winners = || {
+        let mut winners = Vec::new();
+        let race = || {
+            let mut winner = exec.zeros(1)?;
+            exec.launch(Grid::new(4, 64), first_come(&mut winner))?;
+            winners.extend(winner.download()?);
+            Ok(())
+        };
+        exec.for_each_seed(0..12, race).unwrap();
+        winners
+    };
+    let first = winners();
+    assert!(BTreeSet::from_iter(&first).len() > 2, "{first:?}");
+    assert_eq!(winners(), first);
+}
+
+#[on_executors(sim)]
+fn many_seeds_stop_at_the_first_failure_and_name_it(exec: &Executor) {
+    let mut blocks = [1, 1, 2, 1].into_iter();
+    let result = exec.for_each_seed(40..44, || count_narrowly(exec, blocks.next().unwrap()));
+    assert_fails(result, ErrorKind::Finding, &["ATOMSCOPE_SEED=42"]);
+    assert_eq!(blocks.len(), 1);
+}
+
+#[on_executors(sim)]
+fn atomics_are_counted(exec: &Executor) {
+    exec.launch(Grid::new(3, 8), visit(&mut exec.zeros(50).unwrap())).unwrap();
+    assert_eq!(exec.counters().unwrap().atomics, 50 + 3 * 50);
+    assert_eq!(Executor::host().counters(), None);
+}
+
+#[needs(device)]
+#[test]
+fn a_launch_that_runs_too_long_is_stopped() {
+    let exec = Simulator::new().step_limit(1000).executor().unwrap();
+    let launched = exec.launch(alone(), visit(&mut exec.zeros(100_000).unwrap()));
+    assert_fails(launched, ErrorKind::Limit, &["`visit`", "1000"]);
+}
+
+#[on_executors(sim)]
+fn untyped_arguments_are_checked_against_the_entry(exec: &Executor) {
+    // SAFETY: the simulator refuses it.
+    let launched = exec.launch(alone(), unsafe { PTX.call("visit").value(0u32).finish() });
+    assert_fails(launched, ErrorKind::InvalidArgument, &["[8, 8]", "[4]"]);
+}
