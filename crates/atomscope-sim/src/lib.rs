@@ -1,10 +1,14 @@
 //! A PTX parser, interpreter and checker.
 
-#![allow(dead_code, unused_imports)]
-
 mod alu;
+mod analysis;
 mod api;
+mod exec;
+mod host;
+mod memory;
+mod model;
 mod program;
+mod report;
 mod syntax;
 mod text;
 

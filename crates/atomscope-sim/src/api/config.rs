@@ -22,7 +22,7 @@ pub struct Config {
     /// The most bytes that may be allocated, on all devices together. The default is 4 GiB.
     pub memory_limit: u64,
     /// The most instructions that one launch may execute, with a warp's counted once. The default
-    /// is 2³², some minutes of work.
+    /// is a billion.
     pub step_limit: u64,
 }
 
@@ -54,7 +54,7 @@ impl Default for Config {
             compute_capability: None,
             resident_blocks: 256,
             memory_limit: 4 << 30,
-            step_limit: 1 << 32,
+            step_limit: 1_000_000_000,
         }
     }
 }

@@ -3,13 +3,16 @@
 mod config;
 mod error;
 mod finding;
+mod handles;
 mod launch;
 mod machine;
 mod module;
 
 pub use config::Config;
 pub use error::Error;
+pub(crate) use finding::Index;
 pub use finding::{Finding, FindingKind, Place, SourceLine, Thread};
+pub use handles::{Allocation, Counters, Event, ModuleId, Progress, Stream, Work};
 pub use launch::Launch;
-pub use machine::{Allocation, Counters, Event, Machine, ModuleId, Progress, Stream, Work};
+pub use machine::Machine;
 pub use module::{Entry, Module, Parameter};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::Analysis;
 use crate::program::{Function, FunctionId, Kernel, LoadError, Program};
 
 /// A PTX module, decoded once. Clones are cheap, and any number of machines can load it.
@@ -14,6 +15,7 @@ pub struct Module(Arc<Decoded>);
 struct Decoded {
     program: Program,
     kernels: FxHashMap<String, FunctionId>,
+    analyses: Vec<Analysis>,
 }
 
 impl Module {
@@ -25,7 +27,8 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, LoadError> {
         let program = Program::load(bytes)?;
         let kernels = program.kernels().map(|(id, f, _)| (f.name.clone(), id)).collect();
-        Ok(Self(Arc::new(Decoded { program, kernels })))
+        let analyses = program.functions.iter().map(|_| Analysis::default()).collect();
+        Ok(Self(Arc::new(Decoded { program, kernels, analyses })))
     }
 
     /// The number in `.target`: 90 for `sm_90`.
@@ -50,6 +53,10 @@ impl Module {
 
     pub(crate) fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    pub(crate) fn analysis(&self, function: FunctionId) -> &Analysis {
+        &self.0.analyses[function]
     }
 }
 

@@ -57,7 +57,7 @@ impl Program {
     }
 
     /// A call through a pointer is taken to reach every device function.
-    fn reachable_from(&self, kernel: FunctionId) -> Vec<FunctionId> {
+    pub(crate) fn reachable_from(&self, kernel: FunctionId) -> Vec<FunctionId> {
         let mut seen = vec![false; self.functions.len()];
         let mut found = vec![kernel];
         let (mut next, mut has_all) = (0, false);

@@ -119,7 +119,9 @@ impl Decoder<'_> {
             Symbol::Parameter { first, size } => parameter_rows(first, size).collect(),
             Symbol::Register(register) if register.ty != Type::Pred => register.rows().collect(),
             _ => {
-                return Err(self.invalid(&format!("`{}` cannot be passed in a call", excerpt(name))));
+                return Err(
+                    self.invalid(&format!("`{}` cannot be passed in a call", excerpt(name)))
+                );
             }
         };
         self.count_instructions(rows.len())?;

@@ -31,7 +31,9 @@ impl Decoder<'_> {
             (BarrierKind::Arrive, _) => return Err(self.operand_count(2)),
             (_, [id]) => (id, None),
             _ => {
-                return Err(self.invalid("a barrier's number is needed, and at most a thread count"));
+                return Err(
+                    self.invalid("a barrier's number is needed, and at most a thread count")
+                );
             }
         };
         if let Operand::Literal(Literal::Signed(..0 | 16..)) = id {

@@ -1,0 +1,222 @@
+//! The address space: regions of bytes, each with the checker's records.
+
+mod bytes;
+pub(crate) mod windows;
+
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) use bytes::{Bytes, load, store};
+
+use crate::model::Shadow;
+use crate::{Allocation, Error};
+
+/// What a region is for.
+#[derive(Clone, Debug)]
+pub(crate) enum Purpose {
+    /// From the host, which may give it a name.
+    Buffer(Option<String>),
+    Host,
+    Variable(String),
+    Constant(String),
+    /// From `malloc` in a kernel.
+    Heap,
+    Shared,
+}
+
+/// One allocation, or one block's shared memory.
+#[derive(Debug)]
+pub(crate) struct Region {
+    /// The generic address of the first byte.
+    pub base: u64,
+    pub len: usize,
+    pub device: Option<u32>,
+    pub purpose: Purpose,
+    pub bytes: Bytes,
+    pub shadow: Shadow,
+}
+
+impl Region {
+    pub(crate) fn new(base: u64, bytes: Bytes, len: usize, purpose: Purpose) -> Self {
+        Self { base, len, device: None, purpose, bytes, shadow: Shadow::new(len) }
+    }
+
+    pub(crate) fn allocation(&self) -> Allocation {
+        Allocation { address: self.base, len: self.len as u64, device: self.device }
+    }
+
+    fn end(&self) -> u64 {
+        self.base + self.len as u64
+    }
+}
+
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.purpose {
+            Purpose::Buffer(Some(name)) => f.write_str(name),
+            Purpose::Buffer(None) => write!(f, "the buffer at {:#x}", self.base),
+            Purpose::Host => write!(f, "the host memory at {:#x}", self.base),
+            Purpose::Variable(name) => write!(f, "the variable `{name}`"),
+            Purpose::Constant(name) => write!(f, "the constant `{name}`"),
+            Purpose::Heap => write!(f, "the memory from `malloc` at {:#x}", self.base),
+            Purpose::Shared => f.write_str("shared memory"),
+        }
+    }
+}
+
+/// Global and constant memory, of all devices.
+#[derive(Debug)]
+pub(crate) struct Memory {
+    /// By rising address. They are boxed so that a search and a removal touch little.
+    regions: Vec<(u64, Box<Region>)>,
+    /// The addresses not yet used. None is used twice, so a dangling pointer stays invalid.
+    fresh_global: Range<u64>,
+    fresh_constant: Range<u64>,
+    limit: u64,
+    allocated: u64,
+}
+
+impl Memory {
+    pub(crate) fn new(limit: u64) -> Self {
+        let fresh_constant =
+            windows::CONSTANT + windows::FIRST_OFFSET..windows::CONSTANT + windows::SIZE;
+        Self {
+            regions: Vec::new(),
+            fresh_global: windows::GLOBAL,
+            fresh_constant,
+            limit,
+            allocated: 0,
+        }
+    }
+
+    pub(crate) fn alloc(
+        &mut self,
+        device: u32,
+        len: u64,
+        align: u64,
+        purpose: Purpose,
+    ) -> Result<u64, Error> {
+        let full =
+            |cause: String| Error::OutOfMemory(format!("cannot allocate {len} bytes: {cause}"));
+        if len > self.limit - self.allocated {
+            let (used, limit) = (self.allocated, self.limit);
+            return Err(full(format!(
+                "{used} of the simulator's {limit} are in use; use less, or raise the memory limit"
+            )));
+        }
+        // The gap after a region makes an access past its end miss the next.
+        let (fresh, gap) = match purpose {
+            Purpose::Constant(_) => (&mut self.fresh_constant, len.saturating_add(256)),
+            _ => (&mut self.fresh_global, len.saturating_add(1 << 20)),
+        };
+        let base = fresh.start.checked_next_multiple_of(align.max(256));
+        let end = base.and_then(|base| base.checked_add(len)?.checked_add(gap));
+        let (Some(base), Some(end)) = (base, end.filter(|&end| end <= fresh.end)) else {
+            return Err(full("the simulator has no addresses left; start a new machine".into()));
+        };
+        let bytes = usize::try_from(len).ok().and_then(Bytes::zeroed);
+        let bytes = bytes.ok_or_else(|| full("the host has no room; use less".into()))?;
+        fresh.start = end;
+        self.allocated += len;
+        self.insert(Region {
+            device: Some(device),
+            ..Region::new(base, bytes, len as usize, purpose)
+        });
+        Ok(base)
+    }
+
+    pub(crate) fn map(&mut self, base: u64, len: usize, bytes: Bytes) -> Result<(), Error> {
+        let end = base.saturating_add(len.max(1) as u64);
+        let taken = self.at_or_before(end - 1).is_some_and(|r| r.end() > base || r.base == base);
+        if taken || base < windows::GLOBAL.end && end > windows::CONSTANT {
+            return Err(Error::InvalidValue(format!(
+                "the {len} bytes of host memory at {base:#x} overlap an allocation; map them once"
+            )));
+        }
+        self.insert(Region::new(base, bytes, len, Purpose::Host));
+        Ok(())
+    }
+
+    fn insert(&mut self, region: Region) {
+        let index = self.regions.partition_point(|(base, _)| *base < region.base);
+        self.regions.insert(index, (region.base, Box::new(region)));
+    }
+
+    /// The region that starts at `address`.
+    pub(crate) fn starting_at(&mut self, address: u64) -> Result<&mut Region, Error> {
+        self.nearest_mut(address).filter(|region| region.base == address).ok_or_else(|| {
+            Error::InvalidValue(format!(
+                "no allocation starts at {address:#x}; pass the address of one that is not yet freed"
+            ))
+        })
+    }
+
+    pub(crate) fn free(&mut self, address: u64) {
+        if let Ok(index) = self.regions.binary_search_by_key(&address, |(base, _)| *base) {
+            let (_, region) = self.regions.remove(index);
+            self.allocated -= region.device.map_or(0, |_| region.len as u64);
+        }
+    }
+
+    #[inline]
+    fn index_at_or_before(&self, address: u64) -> Option<usize> {
+        self.regions.partition_point(|(base, _)| *base <= address).checked_sub(1)
+    }
+
+    pub(crate) fn at_or_before(&self, address: u64) -> Option<&Region> {
+        self.index_at_or_before(address).map(|index| &*self.regions[index].1)
+    }
+
+    /// The last region that starts at or before `address`.
+    #[inline]
+    pub(crate) fn nearest_mut(&mut self, address: u64) -> Option<&mut Region> {
+        self.index_at_or_before(address).map(|index| &mut *self.regions[index].1)
+    }
+
+    /// The region that `address` is least far from.
+    pub(crate) fn closest(&self, address: u64) -> Option<&Region> {
+        let distance =
+            |r: &&Region| r.base.saturating_sub(address).max(address.saturating_sub(r.end()));
+        self.regions().min_by_key(distance)
+    }
+
+    /// The region that holds a whole range, and the range's offsets in it.
+    pub(crate) fn range(&self, address: u64, len: u64) -> Result<(&Region, Range<usize>), Error> {
+        let region = self.at_or_before(address);
+        let inside = region.filter(|r| address.checked_add(len).is_some_and(|end| end <= r.end()));
+        let Some(region) = inside else {
+            let cause = match region.filter(|region| address < region.end()) {
+                Some(region) => format!("pass the end of {region}, which has {}", region.len),
+                None => "are in no allocation".into(),
+            };
+            return Err(Error::InvalidValue(format!(
+                "the {len} bytes at {address:#x} {cause}; check the address and the length"
+            )));
+        };
+        let start = (address - region.base) as usize;
+        Ok((region, start..start + len as usize))
+    }
+
+    pub(crate) fn range_mut(
+        &mut self,
+        address: u64,
+        len: u64,
+    ) -> Result<(&mut Region, Range<usize>), Error> {
+        let (region, range) = self.range(address, len)?;
+        Ok((self.starting_at(region.base)?, range))
+    }
+
+    /// Names a byte of the region that starts at `base`.
+    pub(crate) fn describe(&self, base: u64, offset: usize) -> String {
+        let region = self.at_or_before(base).map(Region::to_string).unwrap_or_default();
+        format!("byte {offset} of {region}")
+    }
+
+    pub(crate) fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.regions.iter().map(|(_, region)| &**region)
+    }
+
+    pub(crate) fn forget_accesses(&mut self) {
+        self.regions.iter_mut().for_each(|(_, region)| region.shadow.clear());
+    }
+}

@@ -1,0 +1,153 @@
+//! One access, and what precedes it.
+
+use rustc_hash::FxHashSet;
+
+use super::{Clock, Level, SiteId, Stamp, ThreadId};
+use crate::program::LaneMask;
+
+/// How many writes get a full history, after which those that need none to be checked get none.
+/// So a small launch shows every stale value, and a large one stays fast and small.
+const DETAILED_WRITES: u32 = 8192;
+
+/// Two accesses that race.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conflict {
+    pub earlier: Stamp,
+    pub later: Stamp,
+    /// The first byte of both, from the start of the region.
+    pub offset: usize,
+    /// Whether both are weak writes of one value.
+    pub same_value: bool,
+}
+
+/// The checker's state that belongs to no thread and to no cell.
+#[derive(Debug)]
+pub(crate) struct Ledger {
+    /// The stream of each operation since the machine was last at rest.
+    streams: Vec<u32>,
+    pub rng: fastrand::Rng,
+    pub allow_stale: bool,
+    /// Found and not yet reported.
+    pub conflicts: Vec<Conflict>,
+    seen: FxHashSet<(SiteId, SiteId, bool)>,
+    pub(super) detailed_writes: u32,
+}
+
+impl Ledger {
+    pub(crate) fn new(rng: fastrand::Rng) -> Self {
+        let (conflicts, seen) = Default::default();
+        let detailed_writes = DETAILED_WRITES;
+        Self { streams: vec![0], rng, allow_stale: true, conflicts, seen, detailed_writes }
+    }
+
+    /// Numbers a launch or a copy, unless there are too many.
+    pub(crate) fn start_operation(&mut self, stream: u32) -> Option<u32> {
+        let operation = self.streams.len();
+        (operation < ThreadId::MAX_OPERATIONS).then(|| {
+            self.streams.push(stream);
+            operation as u32
+        })
+    }
+
+    #[cold]
+    fn add(&mut self, conflict: Conflict) {
+        if self.seen.insert((conflict.earlier.site(), conflict.later.site(), conflict.same_value)) {
+            self.conflicts.push(conflict);
+        }
+    }
+}
+
+/// What all lanes of one instruction share about their order with other accesses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Vantage {
+    /// The time of the last barrier that the whole block took part in.
+    pub synced_at: u32,
+    pub lockstep: bool,
+    /// Whether only this block can reach the memory.
+    pub private: bool,
+    /// Whether the memory can change unseen, so that no remembered value can be trusted.
+    pub volatile: bool,
+}
+
+/// One thread making one access.
+#[derive(Debug)]
+pub(crate) struct Accessor<'a> {
+    pub stamp: Stamp,
+    pub clock: &'a Clock,
+    pub vantage: Vantage,
+    pub ledger: &'a mut Ledger,
+}
+
+impl Accessor<'_> {
+    /// Whether `earlier` precedes this access in clock order.
+    #[inline]
+    pub(super) fn knows(&self, earlier: Stamp) -> bool {
+        earlier.is_none()
+            || earlier.thread == self.stamp.thread
+            || self.knows_any(earlier.thread, 1 << earlier.thread.lane(), earlier.time)
+    }
+
+    /// Whether what any lane of `mask`, in the warp of `thread`, did at `time` precedes this.
+    #[inline]
+    pub(super) fn knows_any(&self, thread: ThreadId, mask: LaneMask, time: u32) -> bool {
+        let own = self.stamp.thread;
+        let at_once = if own.shares(thread, Level::Block) {
+            let in_order = self.vantage.lockstep && time < self.stamp.time;
+            time <= self.vantage.synced_at
+                || own.shares_warp(thread) && (in_order || mask >> own.lane() & 1 != 0)
+        } else {
+            self.follows_operation_of(thread)
+        };
+        at_once || self.clock.knows_any(thread, mask, time)
+    }
+
+    #[inline]
+    fn follows_operation_of(&self, thread: ThreadId) -> bool {
+        let operation = thread.operation();
+        operation != self.stamp.thread.operation()
+            && self.clock.knows_operation(self.ledger.streams[operation as usize], operation)
+    }
+
+    /// Whether `earlier` is so far in the past that it is not worth remembering.
+    #[inline]
+    pub(super) fn is_settled(&self, earlier: Stamp) -> bool {
+        earlier.is_none()
+            || self.vantage.private && earlier.time <= self.vantage.synced_at
+            || self.follows_operation_of(earlier.thread)
+    }
+
+    /// Whether this access can take the place of `earlier` with no race going unseen.
+    #[inline]
+    pub(super) fn supersedes(&self, earlier: Stamp) -> bool {
+        self.is_settled(earlier) || self.stamp.is_as_strict_as(earlier) && self.knows(earlier)
+    }
+
+    /// Whether one is an `ld.global.nc`, which no order in its launch makes safe from the other.
+    #[inline]
+    pub(super) fn defeats_cache_of(&self, other: Stamp) -> bool {
+        (self.stamp.is_non_coherent() || other.is_non_coherent())
+            && self.stamp.thread.operation() == other.thread.operation()
+    }
+
+    /// Reports a race with an access that only clock order could put before this one.
+    #[inline]
+    pub(super) fn check(&mut self, earlier: Stamp, offset: usize) {
+        if earlier.is_none() {
+            return;
+        }
+        let ordered = self.stamp.is_compatible_with(earlier) || self.knows(earlier);
+        if !ordered || self.defeats_cache_of(earlier) && !self.stamp.is_neighbour_of(earlier) {
+            self.report(earlier, offset, false);
+        }
+    }
+
+    pub(super) fn report(&mut self, earlier: Stamp, offset: usize, same_value: bool) {
+        self.ledger.add(Conflict { earlier, later: self.stamp, offset, same_value });
+    }
+
+    /// Tosses for a choice that only a weak memory allows.
+    #[inline]
+    pub(super) fn may_deviate(&mut self) -> bool {
+        self.ledger.allow_stale && !self.vantage.volatile && self.ledger.rng.bool()
+    }
+}

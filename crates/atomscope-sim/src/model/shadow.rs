@@ -1,0 +1,256 @@
+//! What the checker remembers of one region of memory, and the accesses that it checks against that.
+//!
+//! Most accesses follow the one write before them and carry no release: [`Shadow::try_read`] and
+//! [`Shadow::try_write`] take those. The others first [choose](Shadow::choose) the write to read,
+//! then acquire or release, and last call [`Shadow::read`] or [`Shadow::write`].
+
+use std::ops::Range;
+
+use super::history::Write;
+use super::page::{PAGE_BYTES, Page, Writes};
+use super::{Accessor, Heads, Stamp};
+use crate::program::lanes;
+
+/// How many copies and fills a region remembers.
+const TRANSFERS: usize = 64;
+
+#[derive(Debug, Default)]
+pub(crate) struct Shadow {
+    len: usize,
+    /// Empty until the first access.
+    pages: Vec<Option<Box<Page>>>,
+    /// Copies and fills, which are kept whole so that a large one costs no room.
+    transfers: Vec<(Range<usize>, Stamp)>,
+}
+
+/// The write that a read takes.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    /// How far below the write in memory it is.
+    pub depth: usize,
+    pub value: u128,
+    pub stamp: Stamp,
+    /// Its releases, if it is morally strong with the read.
+    pub heads: Heads,
+}
+
+impl Shadow {
+    pub(crate) fn new(len: usize) -> Self {
+        Self { len, ..Self::default() }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        *self = Self::new(self.len);
+    }
+
+    #[inline]
+    fn page(&mut self, offset: usize) -> &mut Page {
+        if self.pages.is_empty() {
+            self.pages = vec![None; self.len.div_ceil(PAGE_BYTES)];
+        }
+        let bytes = self.len.min(PAGE_BYTES);
+        self.pages[offset / PAGE_BYTES].get_or_insert_with(|| Box::new(Page::new(bytes)))
+    }
+
+    /// Records a read that can only take the value in memory and has nothing to acquire from it.
+    #[inline(always)]
+    pub(crate) fn try_read(&mut self, access: &Accessor<'_>, offset: usize, size: usize) -> bool {
+        let page = self.page(offset);
+        let cells = page.cells(offset, size);
+        let is_plain = cells.clone().all(|cell| match page.writes(cell) {
+            Writes::Last(write) => access.knows(write) && !access.defeats_cache_of(write),
+            Writes::Many(_) => false,
+        });
+        if is_plain {
+            cells.for_each(|cell| page.add_read(cell, access));
+        }
+        is_plain
+    }
+
+    /// Records a write with no release that simply replaces the last. `old` is what it replaced.
+    #[inline(always)]
+    pub(crate) fn try_write(
+        &mut self,
+        access: &mut Accessor<'_>,
+        offset: usize,
+        size: usize,
+        old: u128,
+    ) -> bool {
+        let page = self.page(offset);
+        let cells = page.cells(offset, size);
+        let is_brief = access.ledger.detailed_writes == 0;
+        let by_peers = is_brief && cells.len() == 1;
+        let is_plain = cells.clone().all(|cell| match page.writes(cell) {
+            Writes::Last(last) if by_peers && access.stamp.is_peer_update_of(last) => true,
+            Writes::Last(last) if is_brief => access.supersedes(last),
+            Writes::Last(last) => access.is_settled(last),
+            Writes::Many(_) => false,
+        });
+        if is_plain {
+            for (nth, cell) in cells.enumerate() {
+                page.check_reads(cell, access, offset);
+                page.set_last(cell, access.stamp, page.part(old, nth));
+            }
+        }
+        is_plain
+    }
+
+    /// Picks the write that a read takes. `current` is the value in memory.
+    pub(crate) fn choose(
+        &mut self,
+        access: &mut Accessor<'_>,
+        (offset, size): (usize, usize),
+        current: u128,
+        update: bool,
+    ) -> Source {
+        let page = self.page(offset);
+        let cells = page.cells(offset, size);
+        for (nth, cell) in cells.clone().enumerate() {
+            page.history_mut(cell, page.part(current, nth));
+        }
+        let histories = cells.filter_map(|cell| match page.writes(cell) {
+            Writes::Many(history) => Some(history),
+            Writes::Last(_) => None,
+        });
+
+        let mut source = Source { value: current, ..Source::default() };
+        if let Some(first) = histories.clone().next()
+            && access.may_deviate()
+            // A read must not tear, so all its cells must be able to go back to one write.
+            && histories.clone().skip(1).all(|history| history.has_same_writes(first))
+        {
+            let choices =
+                histories.clone().fold(!0, |all, h| all & h.stale_choices(access, update));
+            let count = choices.count_ones().max(1) as usize;
+            if let Some(index) = lanes(choices.into()).nth(access.ledger.rng.usize(..count)) {
+                source = Source { depth: first.index(0) - index, ..Source::default() };
+            }
+        }
+        for (nth, history) in histories.enumerate() {
+            let write = history.at(source.depth);
+            if source.depth > 0 {
+                source.value |= u128::from(write.value) << (8 * nth * page.cell_bytes());
+            }
+            if source.stamp.is_none() || !write.heads.is_empty() {
+                source.stamp = write.stamp;
+            }
+            if !access.stamp.is_weak() && access.stamp.is_compatible_with(write.stamp) {
+                source.heads.merge(&write.heads);
+            }
+        }
+        source
+    }
+
+    /// Checks and records a read of the write that was chosen.
+    pub(crate) fn read(
+        &mut self,
+        access: &mut Accessor<'_>,
+        (offset, size): (usize, usize),
+        source: &Source,
+    ) {
+        let page = self.page(offset);
+        for cell in page.cells(offset, size) {
+            // Choosing made the history, so the value is not needed.
+            let history = page.history_mut(cell, 0);
+            history.check(access, offset, None);
+            history.note_read(access, source.depth);
+            page.add_read(cell, access);
+        }
+    }
+
+    /// Checks and records a write of `new` over `old`, and returns whether memory should hold it.
+    /// A read-modify-write gives the depth of the `source` that it chose.
+    pub(crate) fn write(
+        &mut self,
+        access: &mut Accessor<'_>,
+        (offset, size): (usize, usize),
+        (old, new): (u128, u128),
+        heads: &Heads,
+        source: Option<usize>,
+    ) -> bool {
+        let page = self.page(offset);
+        let cells = page.cells(offset, size);
+        let is_brief = access.ledger.detailed_writes == 0;
+        access.ledger.detailed_writes = access.ledger.detailed_writes.saturating_sub(1);
+        let is_whole = cells.len() == 1;
+        let mut is_last = true;
+        for (nth, cell) in cells.enumerate() {
+            page.check_reads(cell, access, offset);
+            let (old, new) = (page.part(old, nth), page.part(new, nth));
+            let history = page.history_mut(cell, old);
+            history.check(access, offset, Some(new));
+            let write = Write::new(access.stamp, new, heads.clone());
+            if is_brief && history.is_superseded(access, &write, is_whole) {
+                // A read of the old value would have to acquire its releases, which are now gone.
+                let stale = if history.at(0).heads.is_empty() { old } else { new };
+                page.set_last(cell, access.stamp, stale);
+            } else {
+                is_last &= history.push(access, write, source, is_whole && source.is_none());
+            }
+        }
+        is_last
+    }
+
+    /// Whether any copy or fill may race with an access.
+    #[inline]
+    pub(crate) fn has_open_transfers(&self, access: &Accessor<'_>) -> bool {
+        self.transfers.iter().any(|&(_, stamp)| !access.is_settled(stamp))
+    }
+
+    /// Reports each copy or fill that races with an access to `bytes`.
+    pub(crate) fn check_transfers(&self, access: &mut Accessor<'_>, bytes: Range<usize>) {
+        for (other, stamp) in &self.transfers {
+            let overlap = bytes.start.max(other.start)..bytes.end.min(other.end);
+            if !overlap.is_empty() && (stamp.is_write() || access.stamp.is_write()) {
+                access.check(*stamp, overlap.start);
+            }
+        }
+    }
+
+    /// Checks and records one side of a copy, or a fill.
+    pub(crate) fn transfer(&mut self, access: &mut Accessor<'_>, bytes: Range<usize>) {
+        self.check_transfers(access, bytes.clone());
+        let writes = access.stamp.is_write();
+        self.for_each_cell(bytes.clone(), |page, cell, offset| {
+            match page.writes(cell) {
+                Writes::Last(write) => access.check(write, offset),
+                Writes::Many(history) => history.check(access, offset, None),
+            }
+            if writes {
+                page.check_reads(cell, access, offset);
+                page.forget_writes(cell);
+            }
+        });
+        self.transfers.retain(|(other, stamp)| {
+            let is_covered = bytes.start <= other.start && other.end <= bytes.end;
+            !(is_covered && (writes || !stamp.is_write()) && access.knows(*stamp))
+        });
+        if self.transfers.len() == TRANSFERS {
+            self.transfers.remove(0);
+        }
+        self.transfers.push((bytes, access.stamp));
+    }
+
+    /// Forgets the old values of bytes that the host has written.
+    pub(crate) fn overwrite(&mut self, bytes: Range<usize>) {
+        self.for_each_cell(bytes, |page, cell, _| page.forget_writes(cell));
+    }
+
+    /// Visits the cells of `bytes` in the pages that have records, with each cell's offset.
+    fn for_each_cell(
+        &mut self,
+        bytes: Range<usize>,
+        mut visit: impl FnMut(&mut Page, usize, usize),
+    ) {
+        let pages = self.pages.iter_mut().enumerate().take(bytes.end.div_ceil(PAGE_BYTES));
+        for (index, page) in pages.skip(bytes.start / PAGE_BYTES) {
+            let Some(page) = page else { continue };
+            let start = index * PAGE_BYTES;
+            let within = bytes.start.saturating_sub(start)..PAGE_BYTES.min(bytes.end - start);
+            for cell in page.cells_of_range(within) {
+                let offset = start + cell * page.cell_bytes();
+                visit(page, cell, offset);
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Turns what the machine notices into findings that a person can act on.
+
+mod place;
+mod race;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::exec::{Grid, Kernel};
+use crate::model::{SiteId, Stamp, ThreadId};
+use crate::program::FunctionId;
+use crate::{Error, Finding, FindingKind, Place};
+
+/// The most findings, and notes, that wait for the host to take them. One that ends a launch is
+/// kept even so.
+const MAX_FINDINGS: usize = 200;
+/// How many calls a place names.
+const MAX_CALLERS: usize = 16;
+
+/// An instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Spot {
+    pub function: FunctionId,
+    pub pc: u32,
+}
+
+/// An instruction, and then the calls that led to it.
+#[derive(Debug)]
+struct Site {
+    kernel: Rc<Kernel>,
+    spots: Vec<Spot>,
+}
+
+/// What an operation's number stands for.
+#[derive(Debug)]
+pub(crate) enum Operation {
+    Launch(Rc<Grid>),
+    /// A "copy" or a "fill".
+    Transfer(&'static str),
+}
+
+/// The words of a finding.
+#[derive(Debug)]
+pub(crate) struct Complaint {
+    message: String,
+    reason: String,
+    remedy: String,
+}
+
+impl Complaint {
+    pub(crate) fn new(
+        message: impl Into<String>,
+        reason: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        Self { message: message.into(), reason: reason.into(), remedy: remedy.into() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Reporter {
+    pub seed: u64,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<Finding>,
+    /// From number 1.
+    operations: Vec<Operation>,
+    sites: Vec<Site>,
+    /// By kernel, instruction and chain of calls.
+    site_ids: FxHashMap<(*const Kernel, Spot, u64), SiteId>,
+    reported: FxHashSet<(FindingKind, SiteId)>,
+}
+
+impl Reporter {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    /// Drops the numbers of operations and sites, which no record may hold any more.
+    pub(crate) fn forget_places(&mut self) {
+        self.operations.clear();
+        self.sites.clear();
+        self.site_ids.clear();
+        self.reported.clear();
+    }
+
+    /// Says what the operation that was numbered last is.
+    pub(crate) fn add_operation(&mut self, operation: Operation) {
+        self.operations.push(operation);
+    }
+
+    fn operation(&self, thread: ThreadId) -> &Operation {
+        &self.operations[thread.operation() as usize - 1]
+    }
+
+    /// Numbers an instruction. `path` tells chains of calls apart, and `trail` lists this one.
+    #[inline]
+    pub(crate) fn site<I: Iterator<Item = Spot>>(
+        &mut self,
+        kernel: &Rc<Kernel>,
+        spot: Spot,
+        path: u64,
+        trail: impl FnOnce() -> I,
+    ) -> SiteId {
+        *self.site_ids.entry((Rc::as_ptr(kernel), spot, path)).or_insert_with(|| {
+            // Past a million sites a report may name the wrong line, but races are still found.
+            if self.sites.len() < Stamp::MAX_SITES {
+                self.sites.push(Site {
+                    kernel: kernel.clone(),
+                    spots: trail().take(MAX_CALLERS).collect(),
+                });
+            }
+            self.sites.len() as SiteId - 1
+        })
+    }
+
+    /// Whether a site has not yet had a finding of this kind. It then counts as having had one.
+    pub(crate) fn is_first(&mut self, kind: FindingKind, site: SiteId) -> bool {
+        self.findings.len() < MAX_FINDINGS && self.reported.insert((kind, site))
+    }
+
+    fn finding(&self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) -> Finding {
+        let Complaint { message, reason, remedy } = complaint;
+        Finding { kind, message, places, reason, remedy, seed: self.seed }
+    }
+
+    pub(crate) fn add(&mut self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) {
+        let finding = self.finding(kind, complaint, places);
+        add_new(&mut self.findings, finding);
+    }
+
+    /// Adds a finding that ends the launch.
+    pub(crate) fn fault(
+        &mut self,
+        kind: FindingKind,
+        complaint: Complaint,
+        places: Vec<Place>,
+    ) -> Error {
+        let finding = self.finding(kind, complaint, places);
+        add_new(&mut self.findings, finding.clone());
+        Error::Fault(Box::new(finding))
+    }
+}
+
+fn add_new(list: &mut Vec<Finding>, finding: Finding) {
+    if !list.iter().any(|other| other.is_same_as(&finding)) {
+        list.push(finding);
+    }
+}
