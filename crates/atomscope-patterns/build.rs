@@ -1,0 +1,6 @@
+//! Compiles the kernels of the `launch` module.
+
+fn main() {
+    // They use nothing newer, and this PTX runs on every later GPU.
+    atomscope_build::Kernels::new().archs([70]).build();
+}

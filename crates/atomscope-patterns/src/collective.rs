@@ -1,0 +1,125 @@
+//! Combining one value from each lane of a warp, or from each thread of a block.
+
+use atomscope_kernel::Writable;
+use atomscope_kernel::prelude::*;
+use bytemuck::Pod;
+
+use crate::{ExactTotal, Operator};
+
+/// An exact sum of `f64`s is the largest thing kept here: more than 16 bytes from each of 32 warps.
+const WORDS: usize = size_of::<ExactTotal<f64>>() / 4;
+
+/// The 548 bytes of shared memory in which a block combines its threads' values.
+///
+/// Take it as `#[shared(uninit)] scratch: &Scratch`. One serves any number of helpers in turn.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Scratch([Atomic<u32, Shared>; WORDS]);
+
+// SAFETY: it is an array of atomics in shared memory.
+unsafe impl Writable<Shared> for Scratch {
+    type Value = [u32; WORDS];
+}
+
+impl Scratch {
+    #[inline(always)]
+    pub(crate) fn words(&self) -> &[Atomic<u32, Shared>] {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn set<T: Value + Pod>(&self, warp: usize, value: T) {
+        for (index, bytes) in bytemuck::bytes_of(&value).chunks(4).enumerate() {
+            let mut word = [0; 4];
+            word[..bytes.len()].copy_from_slice(bytes);
+            self.0[warp % 32 * 4 + index].store(u32::from_ne_bytes(word), Relaxed, Thread);
+        }
+    }
+
+    #[inline(always)]
+    fn get<T: Value + Pod>(&self, warp: usize) -> T {
+        let mut value = T::zeroed();
+        for (index, bytes) in bytemuck::bytes_of_mut(&mut value).chunks_mut(4).enumerate() {
+            let word = self.0[warp % 32 * 4 + index].load(Relaxed, Thread);
+            bytes.copy_from_slice(&word.to_ne_bytes()[..bytes.len()]);
+        }
+        value
+    }
+}
+
+/// Combines the `value` of each of these lanes, and gives all of them the result.
+///
+/// Every lane of the set must call it. It orders no memory. [`block_reduce`] has an example.
+#[inline(always)]
+pub fn warp_reduce<T: Value + Pod>(lanes: Warp<'_>, op: impl Operator<T>, value: T) -> T {
+    let first = lanes.mask().trailing_zeros();
+    lanes.shuffle(gather(lanes, lanes.mask(), op, value).unwrap_or(value), first)
+}
+
+/// Combines the `value` of each thread of the block, and gives all of them the same result.
+///
+/// Every thread of the block must call it. It is also a block barrier.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// use atomscope_patterns::{Scratch, block_reduce, op::{Add, Max}, warp_reduce};
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[kernel]
+/// fn fullest_warp(t: Ctx, out: &[Slot<u32>], #[shared(uninit)] scratch: &Scratch) {
+///     let lanes = warp_reduce(t.warp(), Add, 1);
+///     out[t.thread_id()].set(block_reduce(t, Max, lanes, scratch));
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let mut out = exec.zeros(40)?;
+/// exec.launch(Grid::new(1, 40), fullest_warp(&mut out))?;
+/// assert_eq!(out.download()?, [32; 40]);
+/// # Ok(()) }
+/// ```
+#[inline(always)]
+pub fn block_reduce<T: Value + Pod>(
+    t: Ctx<'_>,
+    op: impl Operator<T>,
+    value: T,
+    scratch: &Scratch,
+) -> T {
+    let warp = t.warp();
+    if let Some(total) = gather(warp, warp.mask(), op, value) {
+        scratch.set(t.thread_id() / 32, total);
+    }
+    t.barrier();
+    let others = 1..t.block_size().div_ceil(32);
+    let total = others.fold(scratch.get(0), |total, warp| op.combine(total, scratch.get(warp)));
+    // No thread may reuse the scratch before all have read it.
+    t.barrier();
+    total
+}
+
+/// Combines the values within each group of lanes, and returns the result in its lowest lane.
+///
+/// `group` is the mask of this lane's group. All the groups work at once, each as a binary tree
+/// over its members' ranks, so any masks will do.
+#[inline(always)]
+pub(crate) fn gather<T: Value + Pod>(
+    lanes: Warp<'_>,
+    group: u32,
+    op: impl Operator<T>,
+    mut value: T,
+) -> Option<T> {
+    let below = (1 << lanes.lane()) - 1;
+    let rank = (group & below).count_ones();
+    let mut above = group & !below << 1;
+    let mut step = 1;
+    while lanes.any(above != 0) {
+        let next = lanes.shuffle(value, above.trailing_zeros());
+        if above != 0 {
+            value = op.combine(value, next);
+        }
+        // A lane with this bit of its rank set has just been taken in by the one before it.
+        above &= !lanes.ballot(rank & step != 0);
+        step <<= 1;
+    }
+    (rank == 0).then_some(value)
+}

@@ -1,0 +1,130 @@
+//! A plain value as a total: one word, which is its own partial result.
+
+use atomscope_kernel::prelude::*;
+use bytemuck::Pod;
+
+use super::{Sealed, Steps, Target, Total, Words};
+use crate::collective::gather;
+use crate::{Operator, Scratch, block_reduce};
+
+impl<T: Value + Pod> Words for T {
+    type Word = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value + Pod + Send + Sync> Total for T {
+    type Item = T;
+    type Global = Atomic<T, Global>;
+    type Shared = Atomic<T, Shared>;
+}
+
+impl<T: Value, Sp: Space> Sealed for Atomic<T, Sp> {}
+
+impl<T: Value + Pod + Send + Sync, Sp: Space> Target for Atomic<T, Sp> {
+    type Total = T;
+    type Space = Sp;
+
+    #[inline(always)]
+    fn words(&self) -> &[Self] {
+        core::slice::from_ref(self)
+    }
+}
+
+impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
+    type Partial = T;
+
+    #[inline(always)]
+    fn blank_word(self) -> T {
+        self.identity()
+    }
+
+    #[inline(always)]
+    fn blank_total(self) -> T {
+        self.identity()
+    }
+
+    #[inline(always)]
+    fn blank_partial(self) -> T {
+        self.identity()
+    }
+
+    #[inline(always)]
+    fn step(self, partial: &mut T, item: T) -> Option<T> {
+        self.settle(partial, item);
+        None
+    }
+
+    #[inline(always)]
+    fn lift(self, item: T) -> T {
+        item
+    }
+
+    #[inline(always)]
+    fn settle(self, total: &mut T, partial: T) {
+        *total = self.combine(*total, partial);
+    }
+
+    #[inline(always)]
+    fn merge(self, total: &mut T, other: &T) {
+        self.settle(total, *other);
+    }
+
+    #[inline(always)]
+    fn publish<Sp: Space>(self, words: &[Atomic<T, Sp>], partial: T, scope: impl Scope) {
+        self.combine_into(&words[0], partial, scope);
+    }
+
+    #[inline(always)]
+    fn publish_word<Sp: Space>(
+        self,
+        words: &[Atomic<T, Sp>],
+        _: usize,
+        word: T,
+        scope: impl Scope,
+    ) {
+        if bits(word) != bits(self.identity()) {
+            self.publish(words, word, scope);
+        }
+    }
+
+    #[inline(always)]
+    fn pool(self, lanes: Warp<'_>, index: usize, partial: T) -> Option<T> {
+        // A match is slow where the indices all differ, so first see whether one of them repeats.
+        let first = lanes.shuffle(index as u32, lanes.mask().trailing_zeros());
+        if lanes.ballot(index as u32 == first).is_power_of_two() {
+            return Some(partial);
+        }
+        gather(lanes, lanes.match_any(index), self, partial)
+    }
+
+    #[inline(always)]
+    fn open(self, _: Ctx<'_>, _: &Scratch) {}
+
+    #[inline(always)]
+    fn spill(self, _: T, _: &Scratch) {
+        unreachable!("a plain value always has room");
+    }
+
+    #[inline(always)]
+    fn close<Sp: Space>(
+        self,
+        t: Ctx<'_>,
+        partial: T,
+        scratch: &Scratch,
+        words: &[Atomic<T, Sp>],
+        scope: impl Scope,
+    ) {
+        let total = block_reduce(t, self, partial, scratch);
+        if t.thread_id() == 0 {
+            self.publish_word(words, 0, total, scope);
+        }
+    }
+}
+
+/// Comparing the bytes as slices would call `memcmp`, which the device lacks.
+#[inline(always)]
+fn bits<T: Value + Pod>(value: T) -> u128 {
+    let mut bytes = [0; 16];
+    bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+    u128::from_ne_bytes(bytes)
+}

@@ -1,0 +1,73 @@
+//! What people build from atomics, written once for the host, the simulator and a GPU.
+//!
+//! ```
+//! use atomscope_kernel::Executor;
+//! use atomscope_patterns::{ExactTotal, launch, op::{Add, Max}};
+//!
+//! let exec = Executor::host(); // or `sim()`, `gpu(0)` or `auto()`
+//! let values = exec.upload(&[1e30f32, 1.0, -1e30])?;
+//! assert_eq!(launch::reduce(Max, &values, 0.0f32)?, 1e30);
+//! assert_eq!(launch::reduce(Add, &values, ExactTotal::new())?.value(), 1.0);
+//! # Ok::<(), atomscope_patterns::Error>(())
+//! ```
+//!
+//! | To | In your kernel | On buffers | On slices |
+//! |---|---|---|---|
+//! | reduce | [`reduce`], [`reduce_if`], [`Reduction`] | [`launch::reduce`] | [`host::reduce`] |
+//! | reduce by segment | [`reduce_segments`] | [`launch::reduce_segments`] | |
+//! | count | [`histogram`] | [`launch::histogram`] | [`host::histogram`] |
+//! | combine by index | [`Scatter`] | [`launch::scatter`] | [`host::scatter`] |
+//! | sum floats exactly | an [`ExactSum`] as the target | an [`ExactTotal`] | an [`ExactTotal`] |
+//! | wait | [`PeerBarrier`], [`GridBarrier`] | | |
+//! | exclude | [`Mutex`] | | |
+//! | trace | [`DebugLog`] | | [`Log`] reads it |
+//!
+//! Reductions, histograms and scatters combine into what the target already holds, with relaxed
+//! atomics. Read the result after the launch, or after a barrier that covers all who contribute.
+//!
+//! This crate owns those algorithms. It uses only the public interfaces of `atomscope` and
+//! `atomscope-kernel`, and rayon on the host.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+
+mod collective;
+#[cfg(not(target_arch = "nvptx64"))]
+mod error;
+mod exact;
+mod fold;
+mod grid_barrier;
+mod histogram;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod host;
+mod kernels;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod launch;
+mod log;
+mod mutex;
+mod operator;
+mod peer_barrier;
+mod reduce;
+mod scatter;
+mod stream;
+
+atomscope_kernel::embed_ptx!();
+
+#[doc(no_inline)]
+pub use atomscope::op;
+pub use collective::{Scratch, block_reduce, warp_reduce};
+pub use exact::{ExactFloat, ExactSum, ExactTotal};
+pub use fold::{Fold, Target, Total};
+pub use grid_barrier::GridBarrier;
+pub use histogram::histogram;
+pub use log::{DebugLog, LogValue};
+pub use mutex::{Mutex, MutexGuard};
+pub use operator::{Combine, Operator};
+pub use peer_barrier::{MissingRank, PeerBarrier};
+pub use reduce::{Reduction, reduce, reduce_if, reduce_segments};
+pub use scatter::{OutOfRange, Scatter};
+pub use stream::for_each;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use {
+    error::Error,
+    log::{Log, LogEntry},
+};

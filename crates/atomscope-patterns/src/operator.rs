@@ -1,0 +1,117 @@
+//! Operators on single values: the built-in ones, and the user's own.
+
+use core::fmt;
+
+use atomscope::op::{self, Supports};
+use atomscope::prelude::*;
+
+/// An associative and commutative way to combine two values, for a reduction or a scatter.
+///
+/// [`op::Add`], [`op::Mul`], [`op::Min`] and [`op::Max`] are operators on every number, and
+/// [`op::And`], [`op::Or`] and [`op::Xor`] on every integer. [`Combine`] makes one from a closure.
+/// Float addition and multiplication are only nearly associative, so their last bits vary from run
+/// to run: [`ExactSum`](crate::ExactSum) cures that for sums.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator on `{T}`",
+    note = "use `Add`, `Mul`, `Min` or `Max` from `op`, or `Combine::new(identity, closure)`"
+)]
+pub trait Operator<T: Value>: Copy {
+    /// The value that changes nothing when combined with another.
+    fn identity(self) -> T;
+
+    /// Combines two values.
+    fn combine(self, a: T, b: T) -> T;
+
+    /// Combines `value` into `cell`, atomically and relaxed. The default is a compare-and-swap loop.
+    #[inline(always)]
+    fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
+        cell.update(Relaxed, Relaxed, scope, |old| self.combine(old, value));
+    }
+}
+
+macro_rules! operators {
+    ($($op:ident on $class:ident: $method:ident, $identity:expr;)*) => {$(
+        impl<T: $class> Operator<T> for op::$op {
+            #[inline(always)]
+            fn identity(self) -> T {
+                $identity
+            }
+
+            #[inline(always)]
+            fn combine(self, a: T, b: T) -> T {
+                apply::<op::$op, T>(a, b)
+            }
+
+            #[inline(always)]
+            fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
+                cell.$method(value, Relaxed, scope);
+            }
+        }
+    )*};
+}
+
+operators! {
+    // 0 × -1 is -0 for a float, and adding +0 would change a -0.
+    Add on Number: add, apply::<op::Mul, T>(T::zero(), apply::<op::Sub, T>(T::zero(), T::one()));
+    Mul on Number: mul, T::one();
+    // A NaN loses even to an infinity.
+    Min on Number: lower_to, nan_or(T::max_value());
+    Max on Number: raise_to, nan_or(T::min_value());
+    And on Integer: and, !T::zero();
+    Or on Integer: or, T::zero();
+    Xor on Integer: xor, T::zero();
+}
+
+#[inline(always)]
+fn apply<F: op::Op, T: Supports<F>>(a: T, b: T) -> T {
+    T::apply(a, b)
+}
+
+/// NaN if `T` is a float, which it is if it has a half. The compiler folds all this away.
+#[inline(always)]
+fn nan_or<T: Number>(integer: T) -> T {
+    let half = apply::<op::Div, T>(T::one(), T::one() + T::one());
+    if half.is_zero() { integer } else { apply::<op::Div, T>(T::zero(), T::zero()) }
+}
+
+/// An [`Operator`] made of its identity and a closure.
+///
+/// ```
+/// use atomscope_patterns::{Combine, host};
+///
+/// let extent = Combine::new([i32::MAX, i32::MIN], |a: [i32; 2], b: [i32; 2]| {
+///     [a[0].min(b[0]), a[1].max(b[1])]
+/// });
+/// assert_eq!(host::reduce(extent, &[[3, 4], [-1, 2]], [0, 0]), [-1, 4]);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Combine<T, F> {
+    identity: T,
+    combine: F,
+}
+
+impl<T: Value, F: Fn(T, T) -> T + Copy> Combine<T, F> {
+    /// `combine` must be associative and commutative, and `identity` must change nothing.
+    #[inline(always)]
+    pub const fn new(identity: T, combine: F) -> Self {
+        Self { identity, combine }
+    }
+}
+
+impl<T: Value, F: Fn(T, T) -> T + Copy> Operator<T> for Combine<T, F> {
+    #[inline(always)]
+    fn identity(self) -> T {
+        self.identity
+    }
+
+    #[inline(always)]
+    fn combine(self, a: T, b: T) -> T {
+        (self.combine)(a, b)
+    }
+}
+
+impl<T: fmt::Debug, F> fmt::Debug for Combine<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Combine").field("identity", &self.identity).finish_non_exhaustive()
+    }
+}
