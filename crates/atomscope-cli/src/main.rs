@@ -10,6 +10,7 @@
 #[macro_use]
 mod output;
 
+mod check;
 mod doctor;
 mod setup;
 
@@ -32,6 +33,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run a PTX kernel on the simulator, and report races and other faults.
+    Check(check::Args),
     /// Report the compiler, the device toolchain, ptxas, the driver and each GPU.
     Doctor(doctor::Args),
     /// Install what compiling kernels to PTX needs.
@@ -41,6 +44,7 @@ enum Command {
 impl Command {
     fn run(&self) -> anyhow::Result<Status> {
         match self {
+            Self::Check(args) => check::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Setup(args) => setup::run(args),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
-use crate::program::{Function, FunctionId, Kernel, LoadError, Program};
+use crate::program::{Function, FunctionId, Kernel, LoadError, Program, limits};
 
 /// A PTX module, decoded once. Clones are cheap, and any number of machines can load it.
 #[derive(Clone)]
@@ -19,6 +19,9 @@ struct Decoded {
 }
 
 impl Module {
+    /// The size of the largest file that is read.
+    pub const MAX_BYTES: usize = limits::FILE_BYTES;
+
     /// Decodes the bytes of a PTX file.
     ///
     /// # Errors

@@ -1,0 +1,210 @@
+//! `atomscope check`: runs one kernel of a PTX file on the simulator, under many schedules.
+
+mod argument;
+mod element;
+mod summary;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use atomscope_sim::{Config, Entry, Error, Launch, Machine, Module, Work};
+
+use self::argument::Arguments;
+use self::summary::Summary;
+use crate::{Status, output};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Arguments, one --arg for each of the kernel's parameters:
+  u32=5, f32=0.5       a scalar
+  u32[64]              a zeroed buffer
+  i16[]=1,-2,3         a buffer of these values
+  f32[]=@file          a buffer of a file's raw little-endian values
+  device               the device's index, a u32
+  {f32[64];u64=64}     a struct of these fields, laid out as in C
+  Types: u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f16 bf16 f32 f64
+
+Examples:
+  atomscope check sum.ptx --grid 4 --block 128 --arg 'f32[]=@data.bin' --arg 'f32[1]' --arg u32=512
+  atomscope check flag.ptx --grid 2 --block 1 --arg 'u32[2]' --runs 1000 --json")]
+pub(crate) struct Args {
+    /// The module, as `nvcc -ptx` or rustc writes it.
+    #[arg(value_name = "FILE.ptx")]
+    file: PathBuf,
+    /// Blocks in the grid.
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = dimensions)]
+    grid: [u32; 3],
+    /// Threads in a block.
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = dimensions)]
+    block: [u32; 3],
+    /// The kernel, if the module has several. A C++ name need not be mangled.
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The next parameter of the kernel: see below.
+    #[arg(long = "arg", value_name = "SPEC")]
+    arguments: Vec<String>,
+    /// Dynamic shared memory for each block.
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: u32,
+    /// Blocks in a cluster.
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = dimensions)]
+    cluster: Option<[u32; 3]>,
+    /// Launch cooperatively, as a grid-wide barrier of cooperative groups needs.
+    #[arg(long)]
+    cooperative: bool,
+    /// Start the kernel on this many devices at once, on the same buffers.
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    devices: u32,
+    /// Run this many times from the same start, each under another schedule.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
+    /// The first run's seed. Each later run takes the next.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Turn off race checking and stale reads, for speed.
+    #[arg(long)]
+    no_races: bool,
+    /// How many blocks can run at once on a device.
+    #[arg(long, value_name = "N", default_value_t = Config::default().resident_blocks)]
+    resident_blocks: u32,
+    /// Give up on a run after this many instructions, with a warp's counted once.
+    #[arg(long, value_name = "N", default_value_t = 100_000_000)]
+    max_steps: u64,
+    /// The most memory that buffers and variables may take.
+    #[arg(long, value_name = "BYTES", default_value_t = Config::default().memory_limit)]
+    max_memory: u64,
+    /// Print one JSON object.
+    #[arg(long)]
+    json: bool,
+}
+
+fn dimensions(text: &str) -> Result<[u32; 3], String> {
+    let parts: Option<Vec<u32>> =
+        text.split(',').map(|part| part.trim().parse().ok().filter(|&n| n > 0)).collect();
+    match parts {
+        Some(parts) if parts.len() <= 3 => {
+            Ok([0, 1, 2].map(|axis| parts.get(axis).copied().unwrap_or(1)))
+        }
+        _ => Err("give one to three positive whole numbers, such as 128 or 16,16".into()),
+    }
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status> {
+    let path = args.file.display();
+    let module = Module::parse(&read(&args.file, Module::MAX_BYTES as u64)?)
+        .with_context(|| path.to_string())?;
+    let entry = choose_entry(&module, args.entry.as_deref()).with_context(|| path.to_string())?;
+    let arguments = Arguments::parse(&args.arguments, &entry, args.max_memory)?;
+
+    let mut summary = Summary::new(&entry, &arguments, args);
+    let progress = output::progress(args.runs);
+    let result = (0..args.runs).try_for_each(|run| {
+        progress.inc(1);
+        run_once(args, &module, &entry, &arguments, args.seed.wrapping_add(run), &mut summary)
+    });
+    progress.finish_and_clear();
+    if let Err(error) = result {
+        // What was found may well be why a limit was passed.
+        summary.findings().iter().for_each(|finding| errln!("{finding}\n"));
+        return Err(error);
+    }
+    if args.json {
+        summary.print_json()
+    } else {
+        summary.print_text()
+    }
+    Ok(if summary.findings().is_empty() { Status::Clean } else { Status::Findings })
+}
+
+/// Reads a file, but no more than one byte past `limit`, since it may be endless.
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
+}
+
+fn choose_entry(module: &Module, name: Option<&str>) -> Result<Entry> {
+    /// How many kernels an error lists.
+    const LISTED: usize = 20;
+    if let Some(entry) = name.and_then(|name| module.entry(name)) {
+        return Ok(entry);
+    }
+    // C++ mangles each part of a name as its length and then its text.
+    let mangled = name.map(|name| {
+        name.split("::").map(|part| format!("{}{part}", part.len())).collect::<String>()
+    });
+    let matches = |entry: &Entry| {
+        mangled.as_ref().is_none_or(|m| entry.name().starts_with("_Z") && entry.name().contains(m))
+    };
+    let list = |entries: &[Entry]| {
+        let names: Vec<_> = entries.iter().take(LISTED).map(Entry::name).collect();
+        let more = entries.len() - names.len();
+        names.join(", ") + &if more == 0 { String::new() } else { format!(", and {more} more") }
+    };
+    let all: Vec<_> = module.entries().collect();
+    match &all.iter().filter(|entry| matches(entry)).cloned().collect::<Vec<_>>()[..] {
+        _ if all.is_empty() => {
+            bail!("the module has no kernel; compile one that is `__global__` or `#[kernel]`")
+        }
+        [only] => Ok(only.clone()),
+        [] => bail!(
+            "there is no kernel `{}`; pass --entry with one of: {}",
+            name.unwrap_or_default(),
+            list(&all)
+        ),
+        several => bail!(
+            "there are {} kernels to choose from; pass --entry with one of: {}",
+            several.len(),
+            list(several)
+        ),
+    }
+}
+
+fn run_once(
+    args: &Args,
+    module: &Module,
+    entry: &Entry,
+    arguments: &Arguments,
+    seed: u64,
+    summary: &mut Summary<'_>,
+) -> Result<()> {
+    let mut config = Config::default();
+    config.devices = args.devices;
+    config.seed = seed;
+    config.races = !args.no_races;
+    config.resident_blocks = args.resident_blocks;
+    config.step_limit = args.max_steps;
+    config.memory_limit = args.max_memory;
+    let mut machine = Machine::new(config)?;
+
+    let mut launch = Launch::new(args.grid, args.block);
+    launch.shared_bytes = args.shared;
+    launch.cluster = args.cluster;
+    launch.cooperative = args.cooperative;
+    let addresses = arguments.upload(&mut machine)?;
+    for device in 0..args.devices {
+        let (loaded, stream) = (machine.load(device, module)?, machine.create_stream(device)?);
+        machine.launch(
+            stream,
+            loaded,
+            entry.name(),
+            &launch,
+            &arguments.parameters(&addresses, device),
+        )?;
+    }
+
+    let result = machine.synchronize(Work::All);
+    summary.add_reports(&mut machine);
+    match result {
+        Ok(()) => summary.add_outcome(arguments.download(&machine, &addresses)?, seed),
+        Err(Error::Fault(_)) => Ok(()),
+        Err(error) if machine.counters().steps > args.max_steps => {
+            Err(anyhow!("{error} with --max-steps (seed {seed})"))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
