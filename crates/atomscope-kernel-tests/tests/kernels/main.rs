@@ -1,5 +1,6 @@
 //! Each feature of `atomscope-kernel`, on the host, the simulator and a GPU.
 
+mod compile_fail;
 mod faults;
 mod indices;
 mod interop;
