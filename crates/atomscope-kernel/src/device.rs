@@ -169,18 +169,17 @@ impl Thread<'_> {
         collective!("match.any.sync.b32 {}, {}, {};", value, mask)
     }
 
+    /// The window's base is taken apart from the offset, and by the same instruction as in
+    /// `atomscope`, which subtracts it again: so the optimiser can cancel the two.
     #[inline(always)]
     pub(crate) fn shared_memory(self) -> *mut u8 {
-        let address;
-        // SAFETY: it only takes an address.
+        let (window, offset): (usize, usize);
+        // SAFETY: these only take addresses.
         unsafe {
-            asm!(
-                "cvta.shared.u64 {}, atomscope_shared;",
-                out(reg64) address,
-                options(pure, nomem, nostack),
-            );
+            asm!("cvta.shared.u64 {}, 0;", out(reg64) window, options(pure, nomem, nostack));
+            asm!("mov.u64 {}, atomscope_shared;", out(reg64) offset, options(pure, nomem, nostack));
         }
-        address
+        core::ptr::with_exposed_provenance_mut(window.wrapping_add(offset))
     }
 
     /// Does this thread's share of zeroing, if that is asked for.

@@ -28,7 +28,8 @@ fn each_point_gets_its_share_of_each_particle(exec: &Executor) {
         let (input, mut masses) = (exec.upload(&particles).unwrap(), exec.zeros(60).unwrap());
         exec.launch(Grid::new(3, 64), deposit(&input, MESH, &mut masses)).unwrap();
 
-        let at = |i: u32| particles.iter().map(|p| share(p, [i % 5, i / 5 % 4, i / 20])).sum::<f32>();
+        let at =
+            |i: u32| particles.iter().map(|p| share(p, [i % 5, i / 5 % 4, i / 20])).sum::<f32>();
         assert_eq!(masses.download().unwrap(), Vec::from_iter((0..60).map(at)));
     }
 }

@@ -34,7 +34,8 @@ fn check(name: &str) {
     }));
 
     let source = fs::read_to_string(&file).unwrap();
-    let expected = (1..).zip(source.lines()).filter_map(|(n, line)| Some((n, line.split_once("//~ ")?.1)));
+    let expected =
+        (1..).zip(source.lines()).filter_map(|(n, line)| Some((n, line.split_once("//~ ")?.1)));
     for (line, phrase) in expected.clone() {
         let found = errors.iter().any(|&(at, error)| at == line && error.contains(phrase));
         assert!(found, "no `{phrase}` on line {line}:\n{report}");

@@ -52,11 +52,11 @@ fn dropped_before_the_launch(exec: &Executor, a: Buffer<u32>, mut b: Buffer<u32>
 }
 
 fn global_memory_as_shared(mut a: Buffer<u32>) {
-    let _ = not_shared(&mut a); //~ cannot write to `
+    let _ = not_shared(&mut a); //~ cannot be passed for a kernel parameter
 }
 
 fn unsynchronised_cells(mut a: Buffer<u32>) {
-    let _ = plain_cells(&mut a); //~ cannot write to `
+    let _ = plain_cells(&mut a); //~ cannot be passed for a kernel parameter
 }
 
 fn unlisted_instance(floats: Buffer<f32>) {

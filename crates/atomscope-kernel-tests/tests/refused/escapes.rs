@@ -4,12 +4,12 @@ use atomscope_kernel::prelude::*;
 
 atomscope_kernel::embed_ptx!();
 
-#[kernel] //~ lifetime may not live long enough
+#[kernel] //~ escapes outside of function
 fn keeps_a_buffer(_: Ctx, input: &'static [u32]) {}
 
 type Forever = &'static [u32];
 
-#[kernel] //~ lifetime may not live long enough
+#[kernel] //~ escapes outside of function
 fn keeps_a_buffer_by_alias(_: Ctx, input: Forever) {}
 
 #[kernel] //~ escapes outside of function

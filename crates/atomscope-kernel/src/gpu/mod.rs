@@ -94,7 +94,7 @@ impl Gpus {
         let mut peers = BTreeSet::new();
         for (_, lender) in &mut launch.call.arguments.lenders {
             match lender {
-                Lender::Executor(owner) => _ = peers.insert(owner.device()),
+                Lender::Buffer(region) => _ = peers.insert(region.owner.device()),
                 Lender::Cudarc(slice) => slice.use_on(self.stream(launch.device)),
             }
         }

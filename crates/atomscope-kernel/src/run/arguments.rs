@@ -11,9 +11,7 @@ use super::buffer::Region;
 use crate::gpu::slices::ForeignSlice;
 use crate::host::Code;
 use crate::param::{Pair, Wire};
-use crate::{
-    Buffer, Call, Cells, Error, Executor, MAX_PEERS, Module, Param, Peers, Plain, Writable,
-};
+use crate::{Buffer, Call, Cells, Error, MAX_PEERS, Module, Param, Peers, Plain, Writable};
 
 /// A host value that may be passed for a kernel parameter of type `P`, lending its memory for `'a`.
 ///
@@ -124,7 +122,7 @@ where
 /// Whose memory an argument lends.
 #[derive(Debug)]
 pub(crate) enum Lender<'a> {
-    Executor(&'a Executor),
+    Buffer(Region<'a>),
     Cudarc(Box<dyn ForeignSlice + 'a>),
 }
 
@@ -188,7 +186,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn lend(&mut self, region: Region<'a>) -> (usize, usize) {
-        self.borrow_from(Lender::Executor(region.owner));
+        self.borrow_from(Lender::Buffer(region));
         (region.address, region.len)
     }
 

@@ -13,6 +13,7 @@ use bytemuck::Pod;
 use cudarc::driver::CudaStream;
 
 use super::arguments::Lender;
+use super::buffer::Region;
 use super::platform::{Launch, Platform};
 use super::{grid, lock, settings};
 use crate::gpu::Gpus;
@@ -280,10 +281,12 @@ impl Executor {
         }
         for (name, lender) in &call.arguments.lenders {
             let problem = match lender {
-                Lender::Executor(owner) if !Arc::ptr_eq(&owner.group, &self.group) => format!(
-                    "is a buffer of another executor, on {owner}: make it with the executor that \
+                Lender::Buffer(Region { owner, .. }) if !Arc::ptr_eq(&owner.group, &self.group) => {
+                    format!(
+                        "is a buffer of another executor, on {owner}: make it with the executor that \
                      launches the kernel, or with another of the same `Devices`"
-                ),
+                    )
+                }
                 Lender::Cudarc(slice) if !self.stream().is_some_and(|ours| slice.is_for(ours)) => {
                     "is a slice of another cudarc context: make the executor with \
                      `Executor::from_stream`, from a stream of that context"

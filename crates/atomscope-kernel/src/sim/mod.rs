@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use atomscope_sim::{Config, Entry, Machine, ModuleId, Stream, Work};
 pub use settings::{Checking, Simulator};
 
+use crate::run::arguments::Lender;
 use crate::run::lock;
 use crate::run::module::Loaded;
 use crate::run::platform::{Launch, Platform};
@@ -78,6 +79,7 @@ impl Sim {
         let queued = launches.iter().zip(&loaded).try_for_each(|(launch, (module, entry))| {
             let (stream, shape) = (self.streams[launch.device], shape(launch));
             let parameters = pack(entry, &launch.call)?;
+            name_buffers(&mut machine, &launch.call);
             Ok::<_, Error>(machine.launch(stream, module.id, entry.name(), &shape, &parameters)?)
         });
         let ended = machine.synchronize(Work::All);
@@ -134,6 +136,16 @@ fn shape(Launch { grid, call, .. }: &Launch<'_>) -> atomscope_sim::Launch {
     shape.cooperative = grid.is_cooperative();
     shape.shared_bytes = call.shared_bytes() as u32;
     shape
+}
+
+/// Has reports call each buffer by its parameter's name.
+fn name_buffers(machine: &mut Machine, call: &Call<'_>) {
+    for (name, lender) in &call.arguments.lenders {
+        if let Lender::Buffer(region) = lender {
+            // This fails only for an empty buffer, which has no allocation.
+            let _ = machine.set_name(region.address as u64, &format!("`{name}`"));
+        }
+    }
 }
 
 /// Puts each argument at its parameter's offset.
