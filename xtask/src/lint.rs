@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use atomscope_build::internal::{
-    Arch, Compiler, DEVICE_TARGET, Error, Result, device_cargo, run, run_on_root,
+    Arch, Compiler, DEVICE_TARGET, Error, Python, Result, device_cargo, run, run_on_root,
 };
 
 use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, root, source_files, step};
@@ -12,19 +12,30 @@ use crate::{package, setup};
 /// The oldest architecture, and the first with clusters and 16-byte atomics.
 const ARCHS: [u32; 2] = [70, 90];
 
-pub(crate) fn all(workspace: &Workspace) -> Result<()> {
+type Check = fn(&Workspace) -> Result<()>;
+
+const CHECKS: [(&str, Check); 7] = [
+    ("rustfmt", |_| run(cargo().args(["fmt", "--all", "--check"]))),
+    ("clippy", |_| {
+        let options = ["--all-targets", "--keep-going", "--", "-Dwarnings"];
+        run(cargo().arg("clippy").args(EVERYTHING).args(options))
+    }),
+    ("device", |workspace| all_ok(ARCHS.map(|arch| device_clippy(workspace, arch)))),
+    ("targets", |_| all_ok(setup::OTHER_TARGETS.map(check_core_crate))),
+    ("rustdoc", |_| rustdoc()),
+    ("metadata", |workspace| all_ok(workspace.published().map(package::check_metadata))),
+    ("python", |_| python()),
+];
+
+/// Runs the named checks, or all of them if none is named.
+pub(crate) fn some(workspace: &Workspace, names: &[&str]) -> Result<()> {
+    let known = CHECKS.map(|check| check.0);
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+        return Err(Error(format!("`{name}` is not one of {}", known.join(", "))));
+    }
     step("set-up", setup::for_lints)?;
-    all_ok([
-        step("rustfmt", || run(cargo().args(["fmt", "--all", "--check"]))),
-        step("clippy", || {
-            run(cargo().arg("clippy").args(EVERYTHING).args(["--all-targets", "--", "-Dwarnings"]))
-        }),
-        step("clippy for the device", || all_ok(ARCHS.map(|arch| device_clippy(workspace, arch)))),
-        step("other targets", || all_ok(setup::OTHER_TARGETS.map(check_core_crate))),
-        step("rustdoc", rustdoc),
-        step("package metadata", || all_ok(workspace.published().map(package::check_metadata))),
-        step("ruff", ruff),
-    ])
+    let chosen = CHECKS.iter().filter(|check| names.is_empty() || names.contains(&check.0));
+    all_ok(chosen.map(|(name, check)| step(name, || check(workspace))))
 }
 
 /// Lints each crate with kernels, and with it the device code of the crates that it uses.
@@ -68,7 +79,8 @@ fn rustdoc() -> Result<()> {
     run(doc.env("RUSTDOCFLAGS", "--cfg docsrs -Dwarnings"))
 }
 
-fn ruff() -> Result<()> {
+/// ruff on every Python file, and mypy on those that are not tests.
+fn python() -> Result<()> {
     let mut files = source_files()?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "py"));
     if files.is_empty() {
@@ -76,5 +88,13 @@ fn ruff() -> Result<()> {
     }
     let ruff = setup::python_package(setup::RUFF)?.join("bin/ruff");
     let modes: [&[_]; 2] = [&["check"], &["format", "--diff"]];
-    all_ok(modes.map(|mode| run(command(&ruff).args(mode).arg("--no-cache").args(&files))))
+    all_ok(modes.map(|mode| run(command(&ruff).args(mode).arg("--no-cache").args(&files))))?;
+
+    files.retain(|file| !file.iter().any(|folder| folder == "tests"));
+    if files.is_empty() {
+        return Ok(());
+    }
+    let mut mypy = Python::find()?.command(&setup::python_package(setup::MYPY)?);
+    mypy.args(["-m", "mypy", "--strict", "--cache-dir=target/mypy"]);
+    run(mypy.args(&files).current_dir(root()))
 }

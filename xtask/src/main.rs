@@ -23,7 +23,7 @@ Usage: cargo xtask TASK
   setup            Install what is missing for the tasks below, with no root
   parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
   test             Run every test; a missing tool is a failure
-  lint             rustfmt, clippy for the host and the device, other targets, rustdoc, ruff
+  lint [CHECK]     All of, or one of: rustfmt clippy device targets rustdoc metadata python
   package          Build the packages to publish, with their PTX, in target/package
   installs         Try those packages, and a git URL, as a new user would
   semver [COMMIT]  Check the public API against COMMIT, or the one in .ci/released";
@@ -36,7 +36,7 @@ fn main() -> ExitCode {
         ["setup"] => setup::all(),
         ["parity", ref options @ ..] => parity(options),
         ["test"] => with_workspace(&test::all),
-        ["lint"] => with_workspace(&lint::all),
+        ["lint", ref names @ ..] => with_workspace(&|workspace| lint::some(workspace, names)),
         ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
         ["installs"] => with_workspace(&installs::all),
         ["semver"] => with_workspace(&|workspace| semver::check(workspace, None)),

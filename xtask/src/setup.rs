@@ -10,6 +10,7 @@ use atomscope_build::internal::{
 use crate::workspace::{cargo, command};
 
 pub(crate) const RUFF: &str = "ruff==0.17.8";
+pub(crate) const MYPY: &str = "mypy==2.5.0";
 
 /// A release that reads the rustdoc output of our `rust-version`.
 const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
