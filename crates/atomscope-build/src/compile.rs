@@ -10,7 +10,7 @@ use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
 use crate::process::inner_cargo;
 use crate::toolchain::{DEVICE_TARGET, Sysroot};
-use crate::{lines, remedy};
+use crate::{lines, remedy, traps};
 
 /// Flags for the crate whose PTX is wanted, but not for its dependencies.
 const ROOT_FLAGS: [&str; 5] = [
@@ -122,6 +122,7 @@ impl DeviceBuild {
             }
             let outputs = Outputs::find(&profile_dir)?;
             let ptx = lines::rewrite(&outputs.assembly()?, |file| !self.is_our_library(file));
+            let ptx = traps::inline(&ptx);
             remedy::check_self_contained(&self.package, &ptx)?;
             compiled.modules.push((arch, ptx));
             compiled.sources.extend(self.with_manifests(outputs.sources()?));

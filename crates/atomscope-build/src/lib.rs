@@ -35,6 +35,7 @@ mod script;
 mod setup;
 mod toolchain;
 mod tools;
+mod traps;
 
 /// For atomscope's own command, tests and tasks. Not covered by semantic versioning.
 #[doc(hidden)]
