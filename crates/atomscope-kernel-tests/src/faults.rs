@@ -13,7 +13,7 @@ pub fn index_by_thread(t: Ctx, out: &[Slot<u32>]) {
 pub fn abandon(t: Ctx, culprit: usize, never: &Atomic<u32, Global>) {
     t.barrier();
     assert!(t.global_id() != culprit, "thread {culprit} gives up");
-    while t.thread_id() % 2 == 0 && never.load(Relaxed, Device) == 0 {
+    while t.thread_id().is_multiple_of(2) && never.load(Relaxed, Device) == 0 {
         t.spin();
     }
     t.barrier();
@@ -25,6 +25,16 @@ pub fn partial_barrier(t: Ctx) {
     if t.thread_id() < 5 {
         t.barrier();
     }
+}
+
+/// Thread 3 spins for a store that comes only after the barrier, which it never reaches.
+#[kernel]
+pub fn spin_before_barrier(t: Ctx, flag: &Atomic<u32, Global>) {
+    while t.thread_id() == 3 && flag.load(Acquire, Device) == 0 {
+        t.spin();
+    }
+    t.barrier();
+    flag.store(1, Release, Device);
 }
 
 /// Some lanes wait at a barrier for lanes that wait at a vote for them.

@@ -26,3 +26,11 @@ pub fn visit(t: Ctx, visits: &[Atomic<u32, Global>]) {
     t.stride(visits.len()).for_each(|i| visits[i].add(1, Relaxed, Device));
     t.block_stride(visits.len()).for_each(|i| visits[i].add(1000, Relaxed, Device));
 }
+
+/// Prints, which only the host shows.
+#[kernel]
+pub fn greet(t: Ctx, out: &[Slot<u32>]) {
+    let id = t.global_id();
+    println!("hello from thread {id} of {}", t.thread_count());
+    out[id].set(dbg!(id as u32 + 1));
+}

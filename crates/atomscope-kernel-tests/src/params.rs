@@ -1,6 +1,6 @@
 //! Kernels that take each kind of parameter.
 
-use atomscope_kernel::{libm, prelude::*};
+use atomscope_kernel::{Plain, libm, prelude::*};
 use bytemuck::{Pod, Zeroable};
 
 /// Has padding, and no `repr(C)`.
@@ -21,6 +21,16 @@ pub struct Mixed {
 /// A generic plain struct.
 #[derive(Clone, Copy, Debug, Param)]
 pub struct Both<T>(pub T, pub T);
+
+/// A generic struct that holds another, which is why it has to state the bound.
+#[derive(Clone, Copy, Debug, Param)]
+pub struct Nested<T: Plain, const N: usize>(pub [Both<T>; N]);
+
+/// Writes the last value.
+#[kernel(instances(<u8, 1>, <f64, 3>))]
+pub fn last<T: Plain + Pod, const N: usize>(_: Ctx, nested: Nested<T, N>, out: &Slot<T>) {
+    out.set(nested.0[N - 1].1);
+}
 
 /// Writes each scalar, widened to 64 bits.
 #[kernel]

@@ -40,7 +40,7 @@ pub fn parts(
 #[kernel]
 pub fn duplicated_barrier(t: Ctx, out: &[Slot<u32>], #[shared(uninit)] note: &Slot<u32, Shared>) {
     let id = t.thread_id();
-    if id % 3 == 0 {
+    if id.is_multiple_of(3) {
         if id == 0 {
             note.set(41 + t.block_id() as u32);
         }
@@ -56,7 +56,7 @@ pub fn duplicated_barrier(t: Ctx, out: &[Slot<u32>], #[shared(uninit)] note: &Sl
 /// The same with one barrier in the source, which the optimiser may copy.
 #[kernel]
 pub fn threaded_barrier(t: Ctx, out: &[Slot<u32>], #[shared] count: &Atomic<u32, Shared>) {
-    let chosen = t.thread_id() % 3 == 0;
+    let chosen = t.thread_id().is_multiple_of(3);
     if chosen {
         count.add(1, Relaxed, Block);
     }

@@ -58,7 +58,7 @@ pub fn pass_on(t: Ctx, out: &[Slot<u32>], #[shared(uninit)] notes: &[Slot<u32, S
 /// One add for each group of lanes that happen to be in the branch together.
 #[kernel]
 pub fn count_active(t: Ctx, total: &Atomic<u32, Global>) {
-    if t.global_id() % 3 == 0 {
+    if t.global_id().is_multiple_of(3) {
         let active = t.active_lanes();
         let here = active.ballot(true);
         if active.lane() == here.trailing_zeros() {

@@ -64,6 +64,8 @@ mod device;
 mod gpu;
 #[cfg(not(target_arch = "nvptx64"))]
 mod host;
+#[cfg(target_arch = "nvptx64")]
+mod print;
 #[cfg(not(target_arch = "nvptx64"))]
 mod run;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -91,9 +93,15 @@ pub use {
 };
 
 /// What most kernels and their launches need, with all of `atomscope`'s prelude.
+///
+/// On the device it also has `println!`, `dbg!` and their kin, which print nothing there.
 pub mod prelude {
     pub use atomscope::prelude::*;
 
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::{
+        __dbg as dbg, __print as eprint, __print as eprintln, __print as print, __print as println,
+    };
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::{Buffer, Devices, Executor, Grid, Place};
     pub use crate::{Ctx, FloatMath, Param, Peers, Slot, Warp, kernel};
@@ -108,7 +116,7 @@ pub mod __private {
     pub use crate::shared::SharedMemory;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::{
-        host::Block,
+        host::Runner,
         run::arguments::{Arguments, Reader, Sent},
         run::module::embed,
     };

@@ -81,7 +81,8 @@ pub use atomscope_macros::kernel;
 ///
 /// A struct with no lifetime is passed by value. For one that borrows, `Name<'a>`, this also
 /// defines `NameArgs`, which has the same fields and holds the host's argument for each. Write the
-/// lifetime in the kernel's signature, as `Name<'_>`.
+/// lifetime in the kernel's signature, as `Name<'_>`. A type parameter that is passed by value
+/// inside another struct needs the bound [`Plain`](crate::Plain).
 ///
 /// ```standalone_crate
 /// use atomscope_kernel::prelude::*;

@@ -67,25 +67,6 @@ fn shared(kernel: &Kernel) -> Vec<(usize, &Type, bool, bool)> {
     shared
 }
 
-/// The kernel's generics, with the bounds that its parameters' types need.
-fn bounded(kernel: &Kernel) -> Generics {
-    let mut generics = kernel.generics.clone();
-    let by_value: Vec<_> = (kernel.params.iter())
-        .filter_map(|param| match &param.kind {
-            Kind::Passed(ty) => Some(quote!(#ty).to_string()),
-            Kind::Shared { .. } => None,
-        })
-        .collect();
-    for name in kernel.generics.type_params().map(|param| &param.ident) {
-        let predicates = &mut generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(#name: 'static));
-        if by_value.contains(&name.to_string()) {
-            predicates.push(parse_quote!(#name: ::atomscope_kernel::Plain));
-        }
-    }
-    generics
-}
-
 /// The user's function, and `__thread`.
 fn body(kernel: &Kernel) -> TokenStream {
     let private = private();
@@ -93,9 +74,9 @@ fn body(kernel: &Kernel) -> TokenStream {
     function.attrs.clear();
     function.vis = Visibility::Inherited;
     let name = &function.sig.ident;
-    let generics = bounded(kernel);
+    let generics = &kernel.generics;
     let (names, bounds, clause) =
-        (generic_names(&generics), &generics.params, &generics.where_clause);
+        (generic_names(generics), &generics.params, &generics.where_clause);
     let (types, heads, tails) = sent(kernel);
 
     let carved = shared(kernel).into_iter().map(|(i, cell, slice, zeroed)| {
@@ -182,8 +163,8 @@ fn host(kernel: &Kernel) -> TokenStream {
     let private = private();
     let syn::ItemFn { attrs, vis, sig, .. } = &kernel.function;
     let (name, unsafety) = (&sig.ident, &sig.unsafety);
-    let inner = bounded(kernel);
-    let (names, bounds, inner_clause) = (generic_names(&inner), &inner.params, &inner.where_clause);
+    let inner = &kernel.generics;
+    let (names, bounds, inner_clause) = (generic_names(inner), &inner.params, &inner.where_clause);
 
     let mut outer = inner.clone();
     let entry = if names.is_empty() {
@@ -229,10 +210,10 @@ fn host(kernel: &Kernel) -> TokenStream {
                 #body
                 #unique
 
-                unsafe fn __threads<#bounds>(__block: &#private::Block<'_>) #inner_clause {
-                    let mut __reader = __block.arguments();
+                unsafe fn __threads<#bounds>(__runner: #private::Runner<'_>) #inner_clause {
+                    let mut __reader = __runner.arguments();
                     #(let (#heads, #tails) = __reader.read::<#types>();)*
-                    __block.run_threads(|__ctx| unsafe {
+                    __runner.run_threads(|__ctx| unsafe {
                         __thread::<#(#names),*>(__ctx, #(#heads, #tails),*)
                     });
                 }

@@ -5,10 +5,10 @@
 
 mod embed;
 mod expand;
-mod lifetimes;
 mod options;
 mod param;
 mod signature;
+mod types;
 
 use proc_macro::TokenStream;
 

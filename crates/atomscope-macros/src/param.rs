@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Data, DeriveInput, Error, GenericParam, Generics, Member, Result, Type, parse_quote};
 
-use crate::lifetimes;
+use crate::types;
 
 struct Struct<'a> {
     item: &'a DeriveInput,
@@ -34,19 +34,9 @@ pub(crate) fn derive(item: &DeriveInput) -> Result<TokenStream> {
 
 impl<'a> Struct<'a> {
     fn new(item: &'a DeriveInput, fields: &'a syn::Fields) -> Self {
-        let types: Vec<_> = fields.iter().map(|field| lifetimes::erase(&field.ty)).collect();
+        let types: Vec<_> = fields.iter().map(|field| types::erase_lifetimes(&field.ty)).collect();
         let borrows = item.generics.lifetimes().next().is_some();
-        let mut generics = item.generics.clone();
-        generics.params = (generics.params.into_iter())
-            .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
-            .collect();
-        for name in item.generics.type_params().map(|param| &param.ident) {
-            let predicates = &mut generics.make_where_clause().predicates;
-            predicates.push(parse_quote!(#name: 'static));
-            if !borrows || types.iter().any(|ty| quote!(#ty).to_string() == name.to_string()) {
-                predicates.push(parse_quote!(#name: ::atomscope_kernel::Plain));
-            }
-        }
+        let generics = types::sendable(&item.generics, &types);
         Self { item, fields, members: fields.members().collect(), types, generics, borrows }
     }
 

@@ -3,10 +3,10 @@
 use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, GenericParam, Generics, Ident, ItemFn, Meta, Pat, PatType, Result, Type};
+use syn::{Error, FnArg, Generics, Ident, ItemFn, Meta, Pat, PatType, Result, Type};
 
-use crate::lifetimes;
 use crate::options::{Instance, Options};
+use crate::types::{self, bare};
 
 /// Functions that compiled code may call by name, which an entry would replace.
 const RESERVED: &[&str] =
@@ -17,7 +17,7 @@ pub(crate) struct Kernel {
     pub(crate) function: ItemFn,
     /// The parameters after the `Ctx`.
     pub(crate) params: Vec<Parameter>,
-    /// The type and const parameters.
+    /// The type and const parameters, with the bounds that sending needs.
     pub(crate) generics: Generics,
     /// Each instantiation with its entry's name. A kernel that is not generic has one.
     pub(crate) entries: Vec<(Instance, String)>,
@@ -39,13 +39,14 @@ impl Kernel {
     pub(crate) fn new(options: Options, mut function: ItemFn) -> Result<Self> {
         check_qualifiers(&function)?;
         let is_unsafe = function.sig.unsafety.is_some();
-        let params = (function.sig.inputs.iter_mut().skip(1).enumerate())
+        let params: Vec<_> = (function.sig.inputs.iter_mut().skip(1).enumerate())
             .map(|(index, input)| parameter(index, input, is_unsafe))
             .collect::<Result<_>>()?;
-        let mut generics = function.sig.generics.clone();
-        generics.params = (generics.params.into_iter())
-            .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
-            .collect();
+        let passed = params.iter().filter_map(|param| match &param.kind {
+            Kind::Passed(ty) => Some(ty),
+            Kind::Shared { .. } => None,
+        });
+        let generics = types::sendable(&function.sig.generics, passed);
         let entries = entries(options, &function.sig.ident, generics.params.len())?;
         Ok(Self { function, params, generics, entries })
     }
@@ -67,15 +68,6 @@ fn check_qualifiers(function: &ItemFn) -> Result<()> {
 
 fn is_ctx(ty: &Type) -> bool {
     matches!(bare(ty), Type::Path(ty) if ty.path.segments.last().is_some_and(|s| s.ident == "Ctx"))
-}
-
-/// Looks through the invisible group that `macro_rules!` puts round a `$ty`.
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
 }
 
 fn parameter(index: usize, input: &mut FnArg, is_unsafe: bool) -> Result<Parameter> {
@@ -133,7 +125,7 @@ fn passed(ty: &Type, is_unsafe: bool) -> Result<Kind> {
              write through `&[Slot<T>]` or `&[Atomic<T, Global>]`"
         }
         Type::ImplTrait(_) => "name the type parameter, and list it in `instances(...)`",
-        _ => return Ok(Kind::Passed(lifetimes::erase(ty))),
+        _ => return Ok(Kind::Passed(types::erase_lifetimes(ty))),
     };
     Err(Error::new_spanned(ty, message))
 }

@@ -7,7 +7,7 @@ use atomscope_kernel::{Error, ErrorKind};
 use atomscope_kernel_tests::faults::*;
 use atomscope_testkit::{needs, on_executors};
 
-use crate::assert_fails;
+use crate::{assert_fails, in_own_process};
 
 /// The block and thread that an error names.
 fn culprit(error: &Error) -> ([u32; 3], [u32; 3]) {
@@ -34,12 +34,7 @@ fn an_index_out_of_bounds_names_the_kernel_and_the_thread(exec: &Executor) {
 #[needs(device, gpu)]
 #[test]
 fn a_panic_names_the_kernel_on_gpu() {
-    if std::env::var_os("TRAP_IN_THIS_PROCESS").is_none() {
-        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        child.args(["--include-ignored", "--exact", "faults::a_panic_names_the_kernel_on_gpu"]);
-        let output = child.env("TRAP_IN_THIS_PROCESS", "1").output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(report.contains("1 passed"), "{report}");
+    if !in_own_process(&[]) {
         return;
     }
     let exec = Executor::gpu(0).unwrap();
@@ -76,6 +71,15 @@ fn a_barrier_that_a_thread_skips_is_an_error_on_the_host() {
     let launched = Executor::host().launch(Grid::new(1, 8), partial_barrier());
     let error = assert_fails(launched, ErrorKind::Deadlock, &["5 of its block's 8 threads"]);
     assert_eq!(culprit(&error), ([0, 0, 0], [5, 0, 0]));
+}
+
+#[on_executors(host, sim)]
+fn a_barrier_behind_an_endless_spin_is_an_error(exec: &Executor) {
+    if !in_own_process(&[("ATOMSCOPE_SPIN_SECONDS", "0")]) {
+        return;
+    }
+    let launched = exec.launch(Grid::new(3, 8), spin_before_barrier(&mut exec.zeros(1).unwrap()));
+    assert_fails(launched, ErrorKind::Deadlock, &["`spin_before_barrier`", "barrier"]);
 }
 
 #[test]
@@ -138,6 +142,20 @@ fn unwinds_past_a_destructor(t: Ctx) {
 fn a_thread_that_waits_in_a_destructor_can_be_cancelled() {
     let launched = Executor::host().launch(Grid::new(1, 10), unwinds_past_a_destructor());
     assert_eq!(culprit(&assert_fails(launched, ErrorKind::Panic, &[])), ([0, 0, 0], [3, 0, 0]));
+}
+
+/// Catches the unwinding that cancels it, and waits again.
+#[kernel]
+fn stubborn(t: Ctx) {
+    t.barrier();
+    assert_ne!(t.thread_id(), 5);
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| t.barrier()));
+    t.barrier();
+}
+
+#[test]
+fn a_thread_that_catches_its_cancellation_is_cancelled_again() {
+    assert_fails(Executor::host().launch(Grid::new(1, 10), stubborn()), ErrorKind::Panic, &[]);
 }
 
 #[test]

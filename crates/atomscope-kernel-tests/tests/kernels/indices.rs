@@ -68,3 +68,10 @@ fn the_stride_loops_visit_each_index_once(exec: &Executor) {
         }
     }
 }
+
+#[on_executors]
+fn a_kernel_may_print(exec: &Executor) {
+    let mut out = exec.zeros(2).unwrap();
+    exec.launch(Grid::new(1, 2), greet(&mut out)).unwrap();
+    assert_eq!(out.download().unwrap(), [1, 2]);
+}

@@ -25,6 +25,8 @@ fn a_kernel_takes_cudarcs_stream_and_slices_on_gpu() {
     exec.launch(alone(), visit(&mut stream.null::<u32>().unwrap())).unwrap();
     assert_eq!(other.clone_dtoh(&totals).unwrap(), [1001, 1001 + 214]);
 
+    let per_thread = Executor::from_stream(context.per_thread_stream());
+    assert_fails(per_thread, ErrorKind::InvalidArgument, &["per-thread"]);
     for stranger in [Executor::gpu(0).unwrap(), Executor::host()] {
         let launched = stranger.launch(alone(), visit(&mut totals));
         assert_fails(launched, ErrorKind::InvalidArgument, &["`visits`", "from_stream"]);

@@ -10,6 +10,7 @@ mod params;
 mod refusals;
 mod shared;
 mod simulator;
+mod tutorial;
 mod waiting;
 mod warps;
 
@@ -25,6 +26,20 @@ fn alone() -> Grid {
 /// Runs `test` under a few schedules.
 fn under_seeds(exec: &Executor, test: impl FnMut() -> Result<(), Error>) {
     exec.for_each_seed(0..4, test).unwrap();
+}
+
+/// Runs the calling test again in a process of its own, with these variables, and checks that it
+/// passes there. Returns whether this is that process.
+fn in_own_process(variables: &[(&str, &str)]) -> bool {
+    if std::env::var_os("IN_OWN_PROCESS").is_some() {
+        return true;
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["--include-ignored", "--exact", std::thread::current().name().unwrap()]);
+    let output = child.env("IN_OWN_PROCESS", "1").envs(variables.iter().copied()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}");
+    false
 }
 
 /// Checks an error's kind and that its text has each phrase.

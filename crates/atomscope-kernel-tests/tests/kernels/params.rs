@@ -24,6 +24,15 @@ fn a_plain_struct_arrives_whole(exec: &Executor) {
 }
 
 #[on_executors]
+fn generic_structs_nest(exec: &Executor) {
+    let (mut byte, mut float) = (exec.zeros(1).unwrap(), exec.zeros(1).unwrap());
+    exec.launch(alone(), last::<u8, 1>(Nested([Both(1, 2)]), &mut byte)).unwrap();
+    let nested = Nested([Both(0.0, 1.0), Both(2.0, 3.0), Both(4.0, 5.0)]);
+    exec.launch(alone(), last::<f64, 3>(nested, &mut float)).unwrap();
+    assert_eq!((byte.download().unwrap()[0], float.download().unwrap()[0]), (2, 5.0));
+}
+
+#[on_executors]
 fn structs_hold_buffers(exec: &Executor) {
     for len in [0, 1, 1000] {
         let values = exec.upload(&Vec::from_iter(0..len)).unwrap();

@@ -52,6 +52,12 @@ impl Gpus {
     }
 
     pub(crate) fn on_streams(streams: Vec<Arc<CudaStream>>) -> Result<Self, Error> {
+        // That handle is another stream on each host thread, so it would not order a buffer's uses.
+        const PER_THREAD: usize = 2;
+        if streams.iter().any(|stream| stream.cu_stream().addr() == PER_THREAD) {
+            let message = "an executor cannot use the per-thread stream: give it a `new_stream`";
+            return Err(Error::invalid(message));
+        }
         let infos = streams.iter().map(|stream| device::describe(stream.context().ordinal()));
         let infos = infos.collect::<Result<_, _>>()?;
         let gpu = |stream| Gpu { stream, modules: Loaded::new(), unfinished: Mutex::default() };

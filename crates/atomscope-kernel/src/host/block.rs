@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::ptr;
 
 use corosensei::Yielder;
 
@@ -12,7 +11,7 @@ use crate::run::platform::Launch;
 use crate::{Ctx, Dim3, Grid, shared};
 
 /// Runs a block's remaining threads. `#[kernel]` writes one for each kernel.
-pub(crate) type Code = unsafe fn(&Block<'_>);
+pub(crate) type Code = unsafe fn(Runner<'_>);
 
 /// One kernel's launch on one rank.
 pub(super) struct Job<'a> {
@@ -61,7 +60,7 @@ pub(super) type Suspender = Yielder<u32, (usize, Wait)>;
 struct SharedUnit(#[allow(dead_code)] Cell<[u8; shared::ALIGN]>);
 
 /// A block that is running on this OS thread.
-pub struct Block<'a> {
+pub(super) struct Block<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) index: Dim3,
     pub(super) id: usize,
@@ -69,8 +68,6 @@ pub struct Block<'a> {
     pub(super) count: usize,
     /// How many threads have been started.
     pub(super) started: Cell<usize>,
-    /// Belongs to the fiber that is running.
-    suspender: Cell<*const Suspender>,
     shared: Box<[SharedUnit]>,
     began_unwinding: bool,
 }
@@ -84,48 +81,15 @@ impl<'a> Block<'a> {
             size: job.grid.threads().count(),
             count: job.grid.blocks().count(),
             started: Cell::new(0),
-            suspender: Cell::new(ptr::null()),
             shared: vec![SharedUnit::default(); job.shared_bytes / shared::ALIGN].into(),
             began_unwinding: std::thread::panicking(),
         }
     }
 
-    /// The launch's arguments, from the first.
-    pub fn arguments(&self) -> Reader<'a> {
-        self.job.arguments.clone()
-    }
-
-    /// Runs threads in order until none is left to start. While one waits, the scheduler carries
-    /// on with this loop in another fiber.
-    #[inline(always)]
-    pub fn run_threads(&self, thread: impl Fn(Ctx<'_>)) {
-        let (size, id, count) = (self.size, self.id, self.count);
-        while self.started.get() < size {
-            let thread_id = self.started.replace(self.started.get() + 1);
-            thread(Ctx { thread: Thread::new(self, thread_id, size, id, count) });
-        }
-    }
-
     /// The whole life of a fiber.
     pub(super) fn run_fiber(&self, suspender: &Suspender) {
-        self.suspender.set(suspender);
         // SAFETY: the code and the arguments come from one `Call`, which outlives the launch.
-        unsafe { (self.job.code)(self) };
-    }
-
-    /// Hands the OS thread to the scheduler until the wait is over.
-    #[inline(never)]
-    pub(super) fn suspend(&self, thread: usize, wait: Wait) -> u32 {
-        // This is a destructor in a launch that has failed. If it were suspended, cancelling it
-        // would be a second panic, and abort the process.
-        if std::thread::panicking() && !self.began_unwinding {
-            return 0;
-        }
-        let suspender = self.suspender.get();
-        // SAFETY: a `Ctx` cannot leave its fiber, so that fiber is running and has set this.
-        let result = unsafe { &*suspender }.suspend((thread, wait));
-        self.suspender.set(suspender);
-        result
+        unsafe { (self.job.code)(Runner { block: self, suspender }) };
     }
 
     #[inline(always)]
@@ -134,8 +98,44 @@ impl<'a> Block<'a> {
     }
 }
 
-impl fmt::Debug for Block<'_> {
+/// A fiber's view of its block.
+#[derive(Clone, Copy)]
+pub struct Runner<'a> {
+    pub(super) block: &'a Block<'a>,
+    suspender: &'a Suspender,
+}
+
+impl<'a> Runner<'a> {
+    /// The launch's arguments, from the first.
+    pub fn arguments(self) -> Reader<'a> {
+        self.block.job.arguments.clone()
+    }
+
+    /// Runs threads in order until none is left to start. While one waits, the scheduler carries
+    /// on with this loop in another fiber.
+    #[inline(always)]
+    pub fn run_threads(self, thread: impl Fn(Ctx<'_>)) {
+        let Block { size, id, count, ref started, .. } = *self.block;
+        while started.get() < size {
+            let thread_id = started.replace(started.get() + 1);
+            thread(Ctx { thread: Thread::new(self, thread_id, size, id, count) });
+        }
+    }
+
+    /// Hands the OS thread to the scheduler until the wait is over.
+    #[inline(never)]
+    pub(super) fn suspend(self, thread: usize, wait: Wait) -> u32 {
+        // This is a destructor in a launch that has failed. If it were suspended, cancelling it
+        // would be a second panic, and abort the process.
+        if std::thread::panicking() && !self.block.began_unwinding {
+            return 0;
+        }
+        self.suspender.suspend((thread, wait))
+    }
+}
+
+impl fmt::Debug for Runner<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Block").field("index", &self.index).finish_non_exhaustive()
+        f.debug_struct("Runner").field("block", &self.block.index).finish_non_exhaustive()
     }
 }

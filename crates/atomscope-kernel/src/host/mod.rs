@@ -8,16 +8,18 @@ mod block;
 mod scheduler;
 mod stacks;
 mod thread;
+mod watchdog;
 mod workers;
 
 use std::alloc::{self, Layout};
 use std::ptr;
 
-pub use block::Block;
 pub(crate) use block::Code;
+pub use block::Runner;
 pub(crate) use thread::Thread;
 
 use crate::run::platform::{ALIGN, Launch, Platform};
+use crate::run::settings;
 use crate::{Call, DeviceInfo, Error, ErrorKind, Grid};
 
 pub(crate) struct Host {
@@ -84,6 +86,6 @@ impl Platform for Host {
 
     unsafe fn launch(&self, launches: &mut [Launch<'_>]) -> Result<(), Error> {
         let jobs: Vec<_> = launches.iter().map(block::Job::new).collect();
-        workers::run(&jobs)
+        workers::run(&jobs, settings::spin_limit()?)
     }
 }

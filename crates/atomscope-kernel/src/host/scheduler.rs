@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
+use std::time::Duration;
 
 use corosensei::{Coroutine, CoroutineResult};
 
@@ -14,11 +15,14 @@ use crate::{Dim3, Error, ErrorKind, ThreadId};
 /// Dropping one that is suspended unwinds it, so a failed launch runs its threads' destructors.
 type Fiber = Coroutine<u32, (usize, Wait), ()>;
 
-#[derive(Clone, Copy, PartialEq)]
+/// From the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Progress {
     Finished,
-    /// Every thread that is left spins, or waits for one that does.
-    Spinning,
+    /// Some thread has returned or begun another wait. Those left spin, or wait for ones that do.
+    Moved,
+    /// Those that spun before have spun again, and nothing else has happened.
+    Spun,
 }
 
 pub(super) struct Scheduler<'a> {
@@ -27,11 +31,18 @@ pub(super) struct Scheduler<'a> {
     ready: VecDeque<(usize, Fiber, u32)>,
     /// By thread. It stays empty until some thread waits.
     parked: Vec<Option<(Wait, Fiber)>>,
+    /// Whether this round has seen anything but spins.
+    moved: bool,
 }
 
 impl<'a> Scheduler<'a> {
     pub(super) fn new(job: &'a Job<'a>, index: Dim3) -> Self {
-        Self { block: Rc::new(Block::new(job, index)), ready: VecDeque::new(), parked: Vec::new() }
+        Self {
+            block: Rc::new(Block::new(job, index)),
+            ready: VecDeque::new(),
+            parked: Vec::new(),
+            moved: false,
+        }
     }
 
     /// Runs the block until it ends, or until only another block can move it on.
@@ -45,7 +56,11 @@ impl<'a> Scheduler<'a> {
                 continue;
             }
             if self.wake(Wait::Spin) {
-                return Ok(Progress::Spinning);
+                return Ok(if std::mem::take(&mut self.moved) {
+                    Progress::Moved
+                } else {
+                    Progress::Spun
+                });
             }
             return Err(self.deadlock());
         }
@@ -78,7 +93,9 @@ impl<'a> Scheduler<'a> {
         stacks: &mut Stacks,
     ) -> Result<(), Error> {
         let started = self.block.started.get();
-        match panic::catch_unwind(AssertUnwindSafe(|| fiber.resume(result))) {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| fiber.resume(result)));
+        self.moved |= !matches!(outcome, Ok(CoroutineResult::Yield((_, Wait::Spin))));
+        match outcome {
             Ok(CoroutineResult::Return(())) => stacks.give(fiber.into_stack()),
             Ok(CoroutineResult::Yield((thread, wait))) => self.park(thread, wait, fiber)?,
             Err(payload) => {
@@ -214,6 +231,17 @@ impl<'a> Scheduler<'a> {
             describe(other),
         );
         self.error(ErrorKind::Deadlock, thread, message)
+    }
+
+    /// Explains a block whose threads wait for one that has spun for `time`, if this is one.
+    pub(super) fn stalled(&self, time: Duration) -> Option<Error> {
+        let ((_, wait), (spinner, ..)) = (self.waits().next()?, self.ready.front()?);
+        let message = format!(
+            "has spun for {time:?} while others wait for it at {}, and no thread has done anything \
+             else. The simulator shows what it waits for; ATOMSCOPE_SPIN_SECONDS allows longer",
+            describe(wait)
+        );
+        Some(self.error(ErrorKind::Deadlock, *spinner, message))
     }
 
     fn error(&self, kind: ErrorKind, thread: usize, message: String) -> Error {

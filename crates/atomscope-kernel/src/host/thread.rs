@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use super::block::{Block, Wait, WarpOperation};
+use super::block::{Runner, Wait, WarpOperation};
 use crate::Dim3;
 
 /// What `#[shared(uninit)]` memory holds, so that a kernel that counts on zeroes fails here too.
@@ -13,7 +13,7 @@ const UNINITIALISED: u8 = 0xa5;
 /// kernel's atomics.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Thread<'k> {
-    block: &'k Block<'k>,
+    runner: Runner<'k>,
     id: usize,
     block_size: usize,
     block_id: usize,
@@ -23,13 +23,13 @@ pub(crate) struct Thread<'k> {
 impl<'k> Thread<'k> {
     #[inline(always)]
     pub(super) fn new(
-        block: &'k Block<'k>,
+        runner: Runner<'k>,
         id: usize,
         block_size: usize,
         block_id: usize,
         block_count: usize,
     ) -> Self {
-        Self { block, id, block_size, block_id, block_count }
+        Self { runner, id, block_size, block_id, block_count }
     }
 
     #[inline]
@@ -39,22 +39,22 @@ impl<'k> Thread<'k> {
 
     #[inline]
     pub(crate) fn block_idx(self) -> Dim3 {
-        self.block.index
+        self.runner.block.index
     }
 
     #[inline]
     pub(crate) fn block_dim(self) -> Dim3 {
-        self.block.job.grid.threads()
+        self.runner.block.job.grid.threads()
     }
 
     #[inline]
     pub(crate) fn cluster_dim(self) -> Dim3 {
-        self.block.job.grid.cluster_or_block()
+        self.runner.block.job.grid.cluster_or_block()
     }
 
     #[inline]
     pub(crate) fn grid_dim(self) -> Dim3 {
-        self.block.job.grid.blocks()
+        self.runner.block.job.grid.blocks()
     }
 
     #[inline(always)]
@@ -84,12 +84,12 @@ impl<'k> Thread<'k> {
 
     #[inline]
     pub(crate) fn barrier(self) {
-        self.block.suspend(self.id, Wait::Barrier);
+        self.runner.suspend(self.id, Wait::Barrier);
     }
 
     #[inline]
     pub(crate) fn spin(self) {
-        self.block.suspend(self.id, Wait::Spin);
+        self.runner.suspend(self.id, Wait::Spin);
     }
 
     pub(crate) fn clock_ns(self) -> u64 {
@@ -128,12 +128,12 @@ impl<'k> Thread<'k> {
         if mask.is_power_of_two() {
             return alone;
         }
-        self.block.suspend(self.id, Wait::Warp { operation, mask, value, source })
+        self.runner.suspend(self.id, Wait::Warp { operation, mask, value, source })
     }
 
     #[inline(always)]
     pub(crate) fn shared_memory(self) -> *mut u8 {
-        self.block.shared_memory()
+        self.runner.block.shared_memory()
     }
 
     /// A block's memory starts zeroed, and its thread 0 gets here before any other thread starts.

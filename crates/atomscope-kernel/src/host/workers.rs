@@ -7,11 +7,13 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::block::Job;
 use super::scheduler::{Progress, Scheduler};
 use super::stacks::Stacks;
-use crate::{Dim3, Error};
+use super::watchdog::Watchdog;
+use crate::Error;
 
 // A waiting thread holds a stack, which is two memory mappings, and Linux allows a process 65,530.
 /// The most threads in the blocks that workers take on because their others spin.
@@ -31,10 +33,11 @@ struct Queue<'a> {
     batch: usize,
     patience: usize,
     resident: AtomicUsize,
+    watchdog: Watchdog,
     failure: OnceLock<Error>,
 }
 
-pub(super) fn run(jobs: &[Job<'_>]) -> Result<(), Error> {
+pub(super) fn run(jobs: &[Job<'_>], spin_limit: Duration) -> Result<(), Error> {
     let most = |of: fn(&Job<'_>) -> usize| jobs.iter().map(of).max().unwrap_or(1);
     let turns = jobs.len() * most(|job| job.grid.clusters().count());
     let workers =
@@ -47,6 +50,7 @@ pub(super) fn run(jobs: &[Job<'_>]) -> Result<(), Error> {
         batch: if together { 1 } else { (turns / (workers.max(1) * 32)).clamp(1, 64) },
         patience: if together { 1 } else { PATIENCE },
         resident: AtomicUsize::new(0),
+        watchdog: Watchdog::new(spin_limit),
         failure: OnceLock::new(),
     };
     // The caller works too, so the launch finishes even if the pool is busy with one that spins.
@@ -92,7 +96,7 @@ struct Worker<'q, 'a> {
 
 impl<'a> Worker<'_, 'a> {
     fn run(&mut self) -> Result<(), Error> {
-        let mut spins = 0;
+        let (mut watch, mut spins) = (self.queue.watchdog.join(), 0);
         while self.queue.failure.get().is_none() {
             if (self.blocks.is_empty() || spins >= self.queue.patience) && self.admit() {
                 spins = 0;
@@ -101,23 +105,33 @@ impl<'a> Worker<'_, 'a> {
             } else {
                 std::thread::yield_now();
             }
-            spins = if self.advance_all()? { 0 } else { spins + 1 };
+            let progress = self.advance_all()?;
+            spins = if progress == Progress::Finished { 0 } else { spins + 1 };
+            if progress != Progress::Spun {
+                watch.progressed();
+            } else if watch.spun() {
+                let stalled =
+                    |(block, _): &(Scheduler<'_>, _)| block.stalled(self.queue.watchdog.limit);
+                self.blocks.iter().find_map(stalled).map_or(Ok(()), Err)?;
+            }
         }
         Ok(())
     }
 
-    /// Says whether some block has finished.
-    fn advance_all(&mut self) -> Result<bool, Error> {
-        let before = self.blocks.len();
-        for at in (0..before).rev() {
-            if self.blocks[at].0.advance(&mut self.stacks)? == Progress::Finished {
+    /// Returns the most that any block has done.
+    fn advance_all(&mut self) -> Result<Progress, Error> {
+        let mut most = Progress::Spun;
+        for at in (0..self.blocks.len()).rev() {
+            let progress = self.blocks[at].0.advance(&mut self.stacks)?;
+            most = most.min(progress);
+            if progress == Progress::Finished {
                 let (_, reserved) = self.blocks.swap_remove(at);
                 if reserved > 0 {
                     self.queue.resident.fetch_sub(reserved, Relaxed);
                 }
             }
         }
-        Ok(self.blocks.len() < before)
+        Ok(most)
     }
 
     /// Starts the next cluster, if there is one and room for it.
@@ -132,7 +146,7 @@ impl<'a> Worker<'_, 'a> {
         let first = job.grid.clusters().index_at(cluster).zip(size, |index, size| index * size);
         let reserved = if is_extra { job.grid.threads().count() } else { 0 };
         for member in 0..size.count() {
-            let index: Dim3 = first.zip(size.index_at(member), |first, offset| first + offset);
+            let index = first.zip(size.index_at(member), |first, offset| first + offset);
             self.blocks.push((Scheduler::new(job, index), reserved));
         }
         true

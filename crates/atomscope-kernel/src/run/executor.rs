@@ -106,7 +106,7 @@ impl Executor {
     ///
     /// # Errors
     ///
-    /// If the driver cannot describe the device.
+    /// If it is the per-thread stream, or the driver cannot describe the device.
     pub fn from_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         Gpus::on_streams(vec![stream]).map(Self::first_of)
     }

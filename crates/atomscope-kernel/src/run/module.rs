@@ -125,7 +125,10 @@ impl fmt::Debug for Module {
 }
 
 /// One device's loaded form of each module.
-pub(crate) struct Loaded<T>(Mutex<HashMap<usize, (Weak<()>, Arc<T>)>>);
+pub(crate) struct Loaded<T>(Mutex<HashMap<usize, Entry<T>>>);
+
+/// A module's identity, and its loaded form.
+type Entry<T> = (Weak<()>, Arc<T>);
 
 impl<T> Loaded<T> {
     pub(crate) fn new() -> Self {

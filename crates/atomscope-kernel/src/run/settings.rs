@@ -3,6 +3,7 @@
 use std::env;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::{Error, Place};
 
@@ -19,6 +20,11 @@ pub(crate) fn seed() -> Result<Option<u64>, Error> {
 /// `ATOMSCOPE_DEBUG`: whether each launch is waited for, timed and printed.
 pub(crate) fn debug() -> bool {
     env::var_os("ATOMSCOPE_DEBUG").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// `ATOMSCOPE_SPIN_SECONDS`: how long a host launch may only spin while threads wait at a barrier.
+pub(crate) fn spin_limit() -> Result<Duration, Error> {
+    Ok(Duration::from_secs(parse("ATOMSCOPE_SPIN_SECONDS")?.unwrap_or(10)))
 }
 
 fn parse<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, Error> {

@@ -26,7 +26,7 @@ fn from_findings(findings: Vec<Finding>) -> Error {
     let first = &findings[0];
     let (kind, verb) = match first.kind {
         FindingKind::Trap => (ErrorKind::Panic, "panicked"),
-        FindingKind::Deadlock | FindingKind::Barrier => (ErrorKind::Deadlock, "cannot go on"),
+        FindingKind::Deadlock => (ErrorKind::Deadlock, "cannot go on"),
         _ => (ErrorKind::Finding, "failed a check"),
     };
     let reports: Vec<_> = findings.iter().map(Finding::to_string).collect();
