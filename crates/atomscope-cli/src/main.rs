@@ -12,6 +12,7 @@ mod output;
 
 mod check;
 mod doctor;
+mod run;
 mod setup;
 
 use std::process::ExitCode;
@@ -35,6 +36,8 @@ struct Cli {
 enum Command {
     /// Run a PTX kernel on the simulator, and report races and other faults.
     Check(check::Args),
+    /// Run a CUDA driver program on the simulator, and report races and other faults.
+    Run(run::Args),
     /// Report the compiler, the device toolchain, ptxas, the driver and each GPU.
     Doctor(doctor::Args),
     /// Install what compiling kernels to PTX needs.
@@ -45,6 +48,7 @@ impl Command {
     fn run(&self) -> anyhow::Result<Status> {
         match self {
             Self::Check(args) => check::run(args),
+            Self::Run(args) => run::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Setup(args) => setup::run(args),
         }

@@ -2,6 +2,8 @@
 
 mod conventions;
 mod doctor;
+#[cfg(target_os = "linux")]
+mod run;
 mod setup;
 
 use std::process::Command;

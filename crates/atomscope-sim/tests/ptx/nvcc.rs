@@ -203,6 +203,7 @@ fn a_failed_assert_shows_its_condition_and_line() {
 fn the_warp_synchronous_sum_works_below_sm_70() {
     // This nvcc has no such target, so the kernel is cut out and given that header.
     let kernel = &OPTIMISED[OPTIMISED.find(".visible .entry warp_synchronous_sum").unwrap()..];
+    let kernel = &kernel[..kernel.find("\n}\n").unwrap() + 3];
     let module = parse(&format!(".version 6.0\n.target sm_60\n.address_size 64\n{kernel}"));
     let input = small_numbers(64);
     let output = Run::new(&module, "warp_synchronous_sum", 1, 64).output::<u32>(&input, 1);

@@ -1,0 +1,199 @@
+//! Plain, cooperative and cluster launches.
+
+use atomscope_sim::{Entry, Launch};
+
+use super::attribute::MULTIPROCESSORS;
+use super::{library, occupancy};
+use crate::abi::{Code, Pointer, Result, Untyped};
+use crate::driver::{Function, Handle, Session, report};
+
+/// `CUlaunchConfig`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Config {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    stream: Handle,
+    attributes: Pointer<Attribute>,
+    attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`, whose value is a union.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Attribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+impl Config {
+    pub(super) fn shape(self) -> Result<Launch> {
+        let mut launch = shape(self.grid, self.block, self.shared_bytes);
+        for index in 0..self.attribute_count as usize {
+            let Attribute { id, value: [x, y, z, ..], .. } = self.attributes.at(index).read()?;
+            match id {
+                2 => launch.cooperative = x != 0,
+                4 => launch.cluster = Some([x, y, z]),
+                // These tune caches and scheduling, or allow an overlap that need not happen.
+                0 | 1 | 5 | 6 | 8..=11 | 14 | 16 => {}
+                7 | 12 | 13 => return Err(report::unsupported(&format!("launch attribute {id}"))),
+                _ => return Err(Code::INVALID_VALUE),
+            }
+        }
+        Ok(launch)
+    }
+}
+
+fn shape(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Launch {
+    let mut launch = Launch::new(grid, block);
+    launch.shared_bytes = shared_bytes;
+    launch
+}
+
+pub(super) fn volume(dimensions: [u32; 3]) -> u32 {
+    dimensions.into_iter().fold(1, u32::saturating_mul)
+}
+
+pub(crate) fn plain(
+    s: &mut Session,
+    function: Handle,
+    gx: u32,
+    gy: u32,
+    gz: u32,
+    bx: u32,
+    by: u32,
+    bz: u32,
+    shared: u32,
+    stream: Handle,
+    parameters: Pointer<Untyped>,
+    extra: Pointer<Untyped>,
+) -> Result {
+    start(s, function, shape([gx, gy, gz], [bx, by, bz], shared), stream, parameters, extra)
+}
+
+pub(crate) fn cooperative(
+    s: &mut Session,
+    function: Handle,
+    gx: u32,
+    gy: u32,
+    gz: u32,
+    bx: u32,
+    by: u32,
+    bz: u32,
+    shared: u32,
+    stream: Handle,
+    parameters: Pointer<Untyped>,
+) -> Result {
+    let mut launch = shape([gx, gy, gz], [bx, by, bz], shared);
+    launch.cooperative = true;
+    start(s, function, launch, stream, parameters, Pointer::NULL)
+}
+
+pub(crate) fn configured(
+    s: &mut Session,
+    config: Pointer<Config>,
+    function: Handle,
+    parameters: Pointer<Untyped>,
+    extra: Pointer<Untyped>,
+) -> Result {
+    let config = config.read()?;
+    start(s, function, config.shape()?, config.stream, parameters, extra)
+}
+
+fn start(
+    s: &mut Session,
+    function: Handle,
+    mut launch: Launch,
+    stream: Handle,
+    parameters: Pointer<Untyped>,
+    extra: Pointer<Untyped>,
+) -> Result {
+    let stream = s.queue(stream)?;
+    let function = library::function_in(s, Ok(stream.context), function)?;
+    let function = s.functions.get(function)?.clone();
+    let (name, module) = (function.entry.name(), s.modules.get(function.module)?);
+    launch.cluster = launch.cluster.or(function.required_cluster());
+    let checked = match module.context == stream.context {
+        true => check(&function, &launch, s.arch),
+        false => Err((Code::INVALID_HANDLE, "its stream is another context's".to_owned())),
+    };
+    checked.map_err(|(code, why)| {
+        report::refuse(code, format_args!("cannot launch `{name}`: {why}"))
+    })?;
+
+    let (module, bytes) = (module.id, parameter_bytes(&function.entry, parameters, extra)?);
+    s.machine.launch(stream.queue, module, name, &launch, &bytes)?;
+    s.queued(bytes.len() as u64);
+    report::launched();
+    Ok(())
+}
+
+/// The limits that are the driver's. The machine checks the rest.
+fn check(
+    function: &Function,
+    launch: &Launch,
+    arch: u32,
+) -> std::result::Result<(), (Code, String)> {
+    if launch.shared_bytes > function.max_dynamic_shared {
+        let (asked, most) = (launch.shared_bytes, function.max_dynamic_shared);
+        let why = format!(
+            "{asked} bytes of dynamic shared memory are more than its limit of {most}; \
+             raise that with CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
+        );
+        return Err((Code::INVALID_VALUE, why));
+    }
+    if let Some(cluster) = launch.cluster {
+        let most = if arch >= 90 { function.max_cluster_blocks() } else { 1 };
+        let divides =
+            launch.grid.iter().zip(cluster).all(|(blocks, side)| blocks.is_multiple_of(side));
+        if !(1..=most).contains(&volume(cluster)) || !divides {
+            let why = format!("a cluster must divide the grid, and have 1 to {most} blocks");
+            return Err((Code::INVALID_CLUSTER_SIZE, why));
+        }
+    }
+    let threads = volume(launch.block);
+    let resident =
+        MULTIPROCESSORS * occupancy::resident(function, threads, launch.shared_bytes.into());
+    if launch.cooperative && resident > 0 && volume(launch.grid) > resident {
+        let why = format!("only {resident} such blocks can run at once; launch at most that many");
+        return Err((Code::COOPERATIVE_LAUNCH_TOO_LARGE, why));
+    }
+    Ok(())
+}
+
+/// The parameters come either as a pointer to each, or in `extra` as one buffer.
+fn parameter_bytes(
+    entry: &Entry,
+    parameters: Pointer<Untyped>,
+    extra: Pointer<Untyped>,
+) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; entry.parameter_bytes()];
+    if !extra.is_null() {
+        Code::INVALID_VALUE.unless(parameters.is_null())?;
+        return packed_parameters(extra, bytes.len());
+    }
+    for (index, parameter) in entry.parameters().enumerate() {
+        let value = parameters.at(index).read()?.read_bytes(parameter.size)?;
+        bytes[parameter.offset..][..parameter.size].copy_from_slice(&value);
+    }
+    Ok(bytes)
+}
+
+fn packed_parameters(mut extra: Pointer<Untyped>, needed: usize) -> Result<Vec<u8>> {
+    const END: u64 = 0;
+    const BUFFER: u64 = 1;
+    const SIZE: u64 = 2;
+    let (mut buffer, mut size) = (Untyped::NULL, 0);
+    loop {
+        match extra.read()?.address() {
+            END if needed == 0 => return Ok(Vec::new()),
+            END if size >= needed => return buffer.read_bytes(needed),
+            BUFFER => buffer = extra.at(1).read()?,
+            SIZE => size = extra.at(1).read()?.cast().read()?,
+            _ => return Err(Code::INVALID_VALUE),
+        }
+        extra = extra.at(2);
+    }
+}

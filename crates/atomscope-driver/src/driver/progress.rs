@@ -1,0 +1,204 @@
+//! When queued work runs.
+//!
+//! It runs while the program waits for it, so that as much as possible overlaps and one seed gives
+//! one schedule. Three things also run it: a long backlog, the program's exit, and, since a program
+//! can watch pinned memory without calling the driver, a thread that steps in when no one waits.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use atomscope_sim::{self as sim, Error, FindingKind, Progress};
+use parking_lot::MutexGuard;
+
+use super::{DRIVER, Driver, Handle, Memory, Session, report};
+use crate::abi::{Code, Result};
+
+/// The steps between two chances for other host threads to call: some milliseconds.
+const SLICE: u64 = 50_000;
+/// How long work may be stuck, with nothing new queued, before it is a deadlock. Until then
+/// another host thread may release it.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// How long queued work is left alone before the background thread runs it.
+const IDLE: Duration = Duration::from_millis(20);
+/// The memory that queued work may hold before it is run.
+const BACKLOG_BYTES: u64 = 256 << 20;
+/// What a command counts for in that, besides its data.
+const COMMAND_BYTES: u64 = 4096;
+
+pub(super) struct Activity {
+    process: u32,
+    /// When a call last queued or ran work.
+    last_call: Instant,
+    stuck_since: Option<Instant>,
+    has_work: bool,
+    has_background_thread: bool,
+    backlog_bytes: u64,
+    /// Allocations to free once their streams get there.
+    frees: Vec<(sim::Event, u64)>,
+}
+
+impl Activity {
+    pub(super) fn new() -> Self {
+        // SAFETY: the handler takes no arguments and does not unwind.
+        unsafe { libc::atexit(finish_at_exit) };
+        Self {
+            process: std::process::id(),
+            last_call: Instant::now(),
+            stuck_since: None,
+            has_work: false,
+            has_background_thread: false,
+            backlog_bytes: 0,
+            frees: Vec::new(),
+        }
+    }
+}
+
+impl Driver {
+    /// Notes a new command that holds this many bytes until it has run.
+    pub(crate) fn queued(&mut self, bytes: u64) {
+        let activity = &mut self.activity;
+        activity.backlog_bytes += COMMAND_BYTES + bytes;
+        (activity.last_call, activity.stuck_since, activity.has_work) =
+            (Instant::now(), None, true);
+    }
+
+    pub(crate) fn free_after(&mut self, event: sim::Event, address: u64) {
+        self.activity.frees.push((event, address));
+        self.queued(self.machine.allocation(address).map_or(0, |allocation| allocation.len));
+    }
+
+    pub(super) fn limit_backlog(&mut self) {
+        if self.activity.backlog_bytes > BACKLOG_BYTES {
+            self.run_what_can_run();
+        }
+    }
+
+    /// Runs work that no one waits for. That orders nothing, so it hides no race.
+    pub(crate) fn run_what_can_run(&mut self) {
+        while self.run_unawaited() == Progress::Running {}
+        self.activity.backlog_bytes = 0;
+    }
+
+    fn run_unawaited(&mut self) -> Progress {
+        let result = self.machine.run(SLICE);
+        let progress = self.settle(result).unwrap_or(Progress::Done);
+        self.activity.has_work = progress != Progress::Done;
+        progress
+    }
+
+    /// Reports what the machine has just found and printed. `None` after a fault.
+    fn settle<T>(&mut self, result: std::result::Result<T, Error>) -> Option<T> {
+        report::output(&self.machine.take_output());
+        report::findings(self.machine.take_findings(), self.machine.take_notes());
+        let is_due = |free: &mut (sim::Event, u64)| self.machine.event_time(free.0).is_some();
+        for (_, address) in self.activity.frees.extract_if(.., is_due).collect::<Vec<_>>() {
+            self.machine.free(address).expect("nothing else frees it");
+        }
+        let code = match result {
+            Ok(value) => return Some(value),
+            Err(Error::Fault(finding)) => fault_code(&finding),
+            Err(error) => {
+                report::problem("limit", &format!("limit: {error}"));
+                Code::LAUNCH_TIMEOUT
+            }
+        };
+        // The machine has dropped the work of every context.
+        for context in self.contexts.objects.values_mut() {
+            context.fault.get_or_insert(code);
+        }
+        None
+    }
+
+    /// Whether an event has been reached, after one slice of work. If so, it precedes what follows.
+    pub(crate) fn poll(&mut self, context: Handle, event: sim::Event) -> Result<Progress> {
+        let result = self.machine.advance(event, SLICE);
+        let progress = self.settle(result).unwrap_or(Progress::Done);
+        self.activity.last_call = Instant::now();
+        if progress == Progress::Stuck
+            && self.activity.stuck_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE
+        {
+            return self.give_up(context, event).map(|()| Progress::Done);
+        }
+        self.usable(context).map(|_| progress)
+    }
+
+    /// Has the machine report the deadlock.
+    fn give_up(&mut self, context: Handle, event: sim::Event) -> Result {
+        let result = self.machine.synchronize(event);
+        self.settle(result);
+        self.activity.stuck_since = None;
+        self.usable(context).map(drop)
+    }
+
+    fn has_other_threads(&self) -> bool {
+        let own = 1 + usize::from(self.activity.has_background_thread);
+        std::fs::read_dir("/proc/self/task").map_or(true, |threads| threads.count() > own)
+    }
+
+    /// From now on the program has memory in which it can see kernels run.
+    pub(crate) fn run_in_background(&mut self) -> Result {
+        if !self.activity.has_background_thread {
+            let thread = thread::Builder::new().name("atomscope".into());
+            thread.spawn(background).map_err(|_| Code::OPERATING_SYSTEM)?;
+            self.activity.has_background_thread = true;
+        }
+        Ok(())
+    }
+}
+
+impl Session {
+    /// Runs the machine until it reaches an event of this context.
+    pub(crate) fn wait(&mut self, context: Handle, event: sim::Event) -> Result {
+        loop {
+            match self.poll(context, event)? {
+                Progress::Done => return Ok(()),
+                Progress::Stuck if !self.has_other_threads() => {
+                    return self.give_up(context, event);
+                }
+                Progress::Stuck => self.unlocked(|| thread::sleep(Duration::from_millis(1))),
+                _ => MutexGuard::bump(&mut self.driver),
+            }
+        }
+    }
+}
+
+fn fault_code(finding: &sim::Finding) -> Code {
+    match finding.kind {
+        FindingKind::OutOfBounds => Code::ILLEGAL_ADDRESS,
+        FindingKind::Misaligned => Code::MISALIGNED_ADDRESS,
+        FindingKind::StackAtomic => Code::INVALID_ADDRESS_SPACE,
+        FindingKind::Deadlock => Code::LAUNCH_TIMEOUT,
+        FindingKind::Trap if finding.message.contains("assert") => Code::ASSERT,
+        _ => Code::LAUNCH_FAILED,
+    }
+}
+
+fn background() {
+    let mut pause = IDLE;
+    loop {
+        thread::sleep(pause);
+        let Ok(mut session) = Session::open(false) else { return };
+        pause = IDLE;
+        while session.activity.has_work && session.activity.last_call.elapsed() >= IDLE {
+            if session.run_unawaited() != Progress::Running {
+                pause = Duration::from_millis(1);
+                break;
+            }
+            MutexGuard::bump(&mut session.driver);
+        }
+    }
+}
+
+/// Checks the kernels that the program launched and never waited for.
+extern "C" fn finish_at_exit() {
+    let finish = || {
+        let mut driver = DRIVER.get()?.as_ref()?.try_lock_for(Duration::from_secs(1))?;
+        // A forked child does not own the work, and registered memory may be gone by now.
+        let is_safe = driver.activity.process == std::process::id()
+            && driver.allocations.values().all(|allocation| allocation.kind != Memory::Registered);
+        is_safe.then(|| driver.run_what_can_run())
+    };
+    if std::panic::catch_unwind(finish).is_err() {
+        report::bug("exit");
+    }
+}
