@@ -277,6 +277,7 @@ fn device(kernel: &Kernel) -> TokenStream {
         #[cfg(target_arch = "nvptx64")]
         #(#attrs)*
         #[allow(dead_code, unexpected_cfgs)]
+        #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis fn #name() {
             #body
             #(#entries)*
