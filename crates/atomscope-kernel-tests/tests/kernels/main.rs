@@ -36,6 +36,8 @@ fn in_own_process(variables: &[(&str, &str)]) -> bool {
     }
     let mut child = std::process::Command::new(std::env::current_exe().unwrap());
     child.args(["--include-ignored", "--exact", std::thread::current().name().unwrap()]);
+    // Its faults are deliberate, and are no finding of an `atomscope run` round the whole suite.
+    child.env_remove("ATOMSCOPE_DRIVER_JOURNAL");
     let output = child.env("IN_OWN_PROCESS", "1").envs(variables.iter().copied()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(report.contains("ok. 1 passed"), "{report}");

@@ -2,6 +2,7 @@
 
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{Error, ErrorKind};
+use atomscope_kernel_tests::params::{Particle, advance};
 use atomscope_kernel_tests::waiting::*;
 use atomscope_testkit::{needs, on_executors};
 
@@ -82,12 +83,35 @@ fn devices_wait_for_each_other_and_read_each_others_memory(exec: &Executor) {
     }
 }
 
+/// Each launch and download must follow the last use of the buffer, which was on another device.
+fn pass_round(devices: &Devices) {
+    let at = |steps: usize| {
+        [Particle { position: steps as f32, velocity: 1.0, steps: steps as u32 }; 99]
+    };
+    let mut particles = devices[0].upload(&at(0)).unwrap();
+    for device in devices.iter() {
+        device.launch(Grid::for_items(99), advance(&mut particles)).unwrap();
+    }
+    assert_eq!(particles.download().unwrap(), at(devices.len()));
+}
+
+#[on_executors(host, sim)]
+fn a_peers_buffer_is_used_in_the_order_of_the_calls(exec: &Executor) {
+    pass_round(&Devices::new(exec.place(), 3).unwrap());
+}
+
+/// As many as four real GPUs, if their links allow; every simulated one.
 #[needs(device, gpu)]
 #[test]
-fn devices_wait_for_each_other_on_gpu() {
-    let count = atomscope_kernel::gpus().unwrap().len().min(4);
+fn devices_work_together_on_gpu() {
+    let gpus = atomscope_kernel::gpus().unwrap();
     let usable = |count| Devices::new(Place::Gpu, count).ok().filter(Devices::has_system_atomics);
-    reduce_over(&(1..=count).rev().find_map(usable).unwrap()).unwrap();
+    let devices = match gpus[0].place {
+        Place::Sim => Devices::new(Place::Gpu, gpus.len()).unwrap(),
+        _ => (1..=gpus.len().min(4)).rev().find_map(usable).unwrap(),
+    };
+    reduce_over(&devices).unwrap();
+    pass_round(&devices);
 }
 
 #[test]
