@@ -21,6 +21,8 @@ pub enum Error {
     FailureOrder { order: Order },
     /// The [`Registers`](super::Registers) field `role` should name `count` registers, but is `given`.
     Register { role: &'static str, count: usize, given: String },
+    /// A [`DebugLog`](super::DebugLog) cannot hold a value of `ty`.
+    Log { ty: Type },
     /// `name` is not the name of any `what`; `valid` lists those that are.
     Name { what: &'static str, name: String, valid: String },
 }
@@ -59,6 +61,10 @@ impl fmt::Display for Error {
                 "`{role}` is \"{given}\", but must name {count} PTX register{}, none starting with \
                  `%as_`",
                 if *count == 1 { "" } else { "s, with commas between" }
+            ),
+            Self::Log { ty } => write!(
+                f,
+                "a log entry cannot hold {ty}: convert it to f32, or log it in parts of up to 64 bits"
             ),
             Self::Name { what, name, valid } => {
                 write!(f, "no {what} is named `{name}`: use one of {valid}")

@@ -21,6 +21,7 @@
 
 mod arithmetic;
 mod error;
+mod log;
 mod memory;
 mod names;
 mod registers;
@@ -29,6 +30,7 @@ mod text;
 
 pub use crate::kinds::{Op, Order, Scope, Space, Type};
 pub use error::Error;
+pub use log::DebugLog;
 pub use names::Operation;
 pub use registers::Registers;
 pub use request::{Lowering, Request};

@@ -4,6 +4,7 @@ use atomscope_kernel::Writable;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use crate::bits::{from_bits, to_bits};
 use crate::{ExactTotal, Operator};
 
 /// An exact sum of `f64`s is the largest thing kept here: more than 16 bytes from each of 32 warps.
@@ -29,21 +30,20 @@ impl Scratch {
 
     #[inline(always)]
     fn set<T: Value + Pod>(&self, warp: usize, value: T) {
-        for (index, bytes) in bytemuck::bytes_of(&value).chunks(4).enumerate() {
-            let mut word = [0; 4];
-            word[..bytes.len()].copy_from_slice(bytes);
-            self.0[warp % 32 * 4 + index].store(u32::from_ne_bytes(word), Relaxed, Thread);
+        for index in 0..size_of::<T>().div_ceil(4) {
+            let word = (to_bits(value) >> (32 * index)) as u32;
+            self.0[warp % 32 * 4 + index].store(word, Relaxed, Thread);
         }
     }
 
     #[inline(always)]
     fn get<T: Value + Pod>(&self, warp: usize) -> T {
-        let mut value = T::zeroed();
-        for (index, bytes) in bytemuck::bytes_of_mut(&mut value).chunks_mut(4).enumerate() {
+        let mut bits = 0;
+        for index in 0..size_of::<T>().div_ceil(4) {
             let word = self.0[warp % 32 * 4 + index].load(Relaxed, Thread);
-            bytes.copy_from_slice(&word.to_ne_bytes()[..bytes.len()]);
+            bits |= u128::from(word) << (32 * index);
         }
-        value
+        from_bits(bits)
     }
 }
 

@@ -4,6 +4,7 @@ use atomscope::op::Add;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use crate::bits::from_bits;
 use crate::{OutOfRange, Scatter, for_each};
 
 /// Shared memory has this many banks, so more copies of a bin would gain nothing.
@@ -12,8 +13,8 @@ pub(crate) const MAX_COPIES: usize = 32;
 /// Adds one to `counts[bin(item)]` for each of `items`. The counts wrap.
 ///
 /// Every thread of the grid must call it. If `private` has a cell for each bin, each block counts
-/// there first; it need not be initialised. With room for 2, 4 and so on up to 32 cells for each
-/// bin, the lanes of a warp spread over that many copies, and with 32 they never collide, whatever
+/// there first; it need not be initialised. With several cells for each bin, up to 32, the
+/// lanes of a warp spread over that many copies, and with 32 they never collide, whatever
 /// the data. With too few cells, or `&[]`, this is a [`Scatter`] of ones.
 ///
 /// ```standalone_crate
@@ -52,11 +53,11 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
     private: &[Atomic<u32, Shared>],
     scope: impl Scope,
 ) -> Result<(), OutOfRange> {
-    let mut outcome = Ok(());
     // A block's share of the items must not wrap a private count.
     let fits = items.len() >> 31 < t.block_count();
     if !fits || !(1..=private.len()).contains(&counts.len()) {
         let mut scatter = Scatter::new(t, Add, counts, &[], scope);
+        let mut outcome = Ok(());
         for index in t.stride(items.len()) {
             outcome = scatter.push(bin(items[index]), N::one()).and(outcome);
         }
@@ -64,20 +65,17 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
         return outcome;
     }
     let copies = Copies::new(t, private, counts.len());
-    for_each(
-        t,
-        items,
-        #[inline(always)]
-        |item| match bin(item) {
-            index if index < counts.len() => copies.count(index),
-            index => outcome = Err(OutOfRange { index, len: counts.len() }),
-        },
-    );
+    // Knowing this much, the compiler drops the range check where a byte is its own bin.
+    let outcome = if size_of::<T>() == 1 && copies.bins == 256 {
+        Copies { bins: 256, ..copies }.count(t, items, bin)
+    } else {
+        copies.count(t, items, bin)
+    };
     t.barrier();
     for index in t.block_stride(counts.len()) {
         match copies.total(index) {
             0 => {}
-            total => counts[index].add(wrapped(total), Relaxed, scope),
+            total => counts[index].add(N::from_le(from_bits(total.into())), Relaxed, scope),
         }
     }
     // No thread may reuse the private cells before all have read them.
@@ -86,44 +84,61 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
 }
 
 /// A block's bins. The copies of one bin are neighbours, so each lane keeps to its own banks.
+#[derive(Clone, Copy)]
 struct Copies<'k> {
-    /// `copies` of them for each bin.
+    /// Exactly `bins * copies` of them.
     cells: &'k [Atomic<u32, Shared>],
+    bins: usize,
     copies: u32,
+    /// This thread's copy, below `copies`.
     mine: u32,
 }
 
 impl<'k> Copies<'k> {
     #[inline(always)]
     fn new(t: Ctx<'_>, private: &'k [Atomic<u32, Shared>], bins: usize) -> Self {
-        let copies = 1 << (private.len() as u32 / bins as u32).min(MAX_COPIES as u32).ilog2();
+        let copies = (private.len() as u32 / bins as u32).clamp(1, MAX_COPIES as u32);
         let cells = &private[..bins * copies as usize];
         for index in t.block_stride(cells.len()) {
             cells[index].store(0, Relaxed, Block);
         }
         t.barrier();
-        Self { cells, copies, mine: t.thread_id() as u32 % copies }
+        Self { cells, bins, copies, mine: t.thread_id() as u32 % copies }
     }
 
     #[inline(always)]
-    fn count(&self, bin: usize) {
-        self.cell(bin, self.mine).inc(Relaxed, Block);
+    fn count<T: Pod>(
+        self,
+        t: Ctx<'_>,
+        items: &[T],
+        mut bin: impl FnMut(T) -> usize,
+    ) -> Result<(), OutOfRange> {
+        let ours = self.cells[self.mine as usize..].as_ptr();
+        // In bytes and 32 bits, so that an address is one multiply-add.
+        let stride = self.copies * size_of::<u32>() as u32;
+        let mut stray = 0;
+        for_each(
+            t,
+            items,
+            #[inline(always)]
+            |item| match bin(item) {
+                // SAFETY: `mine + index * copies` is below `bins * copies`. A second check here would
+                // double the instructions for each item.
+                index if index < self.bins => unsafe {
+                    (*ours.byte_add(index * stride as usize)).inc(Relaxed, Block);
+                },
+                index => stray = index,
+            },
+        );
+        // There is a bin 0, so that index is never the stray one.
+        if stray == 0 { Ok(()) } else { Err(OutOfRange { index: stray, len: self.bins }) }
     }
 
     /// Neighbouring threads start at different copies, and so in different banks.
     #[inline(always)]
-    fn total(&self, bin: usize) -> u32 {
-        (0..self.copies).map(|turn| self.cell(bin, turn ^ self.mine).load(Relaxed, Block)).sum()
+    fn total(self, bin: usize) -> u32 {
+        let cell = |copy: u32| &self.cells[bin * self.copies as usize + copy as usize];
+        let wrap = |copy: u32| if copy < self.copies { copy } else { copy - self.copies };
+        (0..self.copies).map(|turn| cell(wrap(self.mine + turn)).load(Relaxed, Block)).sum()
     }
-
-    #[inline(always)]
-    fn cell(&self, bin: usize, copy: u32) -> &Atomic<u32, Shared> {
-        &self.cells[(bin as u32 * self.copies + copy) as usize]
-    }
-}
-
-/// `count as N`.
-#[inline(always)]
-fn wrapped<N: Integer>(count: u32) -> N {
-    N::from_le(bytemuck::pod_read_unaligned(&u128::from(count).to_le_bytes()[..size_of::<N>()]))
 }

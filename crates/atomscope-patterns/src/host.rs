@@ -52,9 +52,7 @@ fn reduce_halves<A: Total>(op: &(impl Fold<A> + Sync), values: &[A::Item]) -> A 
     }
     let (mut total, mut partial) = (op.blank_total(), op.blank_partial());
     for &value in values {
-        if let Some(earlier) = op.step(&mut partial, value) {
-            op.settle(&mut total, earlier);
-        }
+        op.step(&mut partial, value, |earlier| op.settle(&mut total, earlier));
     }
     op.settle(&mut total, partial);
     total

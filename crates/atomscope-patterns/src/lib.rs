@@ -28,8 +28,9 @@
 //! This crate owns those algorithms. It uses only the public interfaces of `atomscope` and
 //! `atomscope-kernel`, and rayon on the host.
 
-#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(target_arch = "nvptx64", no_std, feature(asm_experimental_arch))]
 
+mod bits;
 mod collective;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;

@@ -136,7 +136,6 @@ pub fn reduce_segments<C: Target>(
         } else {
             let mut reduction = Reduction::new(t, op, &targets[segment], scratch);
             for_each_in(
-                t,
                 |len| t.block_stride(len),
                 part(segment),
                 #[inline(always)]
@@ -178,9 +177,7 @@ fn reduce_alone<C: Target>(
     let Some((&first, rest)) = values.split_first() else { return };
     let mut partial = op.lift(first);
     for &value in rest {
-        if let Some(earlier) = op.step(&mut partial, value) {
-            op.publish(target.words(), earlier, scope);
-        }
+        op.step(&mut partial, value, |earlier| op.publish(target.words(), earlier, scope));
     }
     op.publish(target.words(), partial, scope);
 }
@@ -229,9 +226,12 @@ impl<'k, C: Target, O: Fold<C::Total>> Reduction<'k, C, O> {
     /// Takes in one value.
     #[inline(always)]
     pub fn push(&mut self, value: <C::Total as Total>::Item) {
-        if let Some(earlier) = self.op.step(&mut self.partial, value) {
-            self.op.spill(earlier, self.scratch);
-        }
+        self.op.step(
+            &mut self.partial,
+            value,
+            #[inline(always)]
+            |earlier| self.op.spill(earlier, self.scratch),
+        );
     }
 
     /// Combines the block's values into the target. Every thread of the block must call it.

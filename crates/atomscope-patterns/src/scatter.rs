@@ -98,12 +98,13 @@ impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
         if index >= self.targets.len() {
             return Err(OutOfRange { index, len: self.targets.len() });
         }
-        let earlier = if index == self.index {
-            self.op.step(&mut self.held, value)
+        let mut earlier = None;
+        if index == self.index {
+            self.op.step(&mut self.held, value, |spilled| earlier = Some(spilled));
         } else {
-            let earlier = core::mem::replace(&mut self.held, self.op.lift(value));
-            (self.index != NOWHERE).then_some(earlier)
-        };
+            earlier = (self.index != NOWHERE).then_some(self.held);
+            self.held = self.op.lift(value);
+        }
         if let Some(earlier) = earlier {
             self.release(self.t.active_lanes(), earlier);
         }

@@ -11,38 +11,85 @@ use bytemuck::Pod;
 /// [`Reduction`](crate::Reduction) has an example.
 #[inline(always)]
 pub fn for_each<T: Pod>(t: Ctx<'_>, items: &[T], visit: impl FnMut(T)) {
-    for_each_in(t, |len| t.stride(len), items, visit);
+    for_each_in(|len| t.stride(len), items, visit);
 }
 
 /// [`for_each`] among the threads that `share` deals indices to.
 #[inline(always)]
 pub(crate) fn for_each_in<T: Pod>(
-    t: Ctx<'_>,
     share: impl Fn(usize) -> Stride,
     items: &[T],
     mut visit: impl FnMut(T),
 ) {
-    if t.is_host() || !size_of::<u128>().is_multiple_of(size_of::<T>()) {
-        for index in share(items.len()) {
-            visit(items[index]);
-        }
-        return;
+    #[cfg(target_arch = "nvptx64")]
+    if const { size_of::<u128>().is_multiple_of(size_of::<T>()) } {
+        return wide::for_each(share, items, visit);
     }
-    let (head, body, tail) = bytemuck::pod_align_to::<T, u128>(items);
-    let mut indices = share(body.len());
-    while let Some(index) = indices.next() {
-        let (first, second) = (body[index], indices.next().map(|index| body[index]));
-        for &item in bytemuck::cast_slice(&[first]) {
-            visit(item);
+    for index in share(items.len()) {
+        visit(items[index]);
+    }
+}
+
+/// A CPU's cache and compiler do all this by themselves.
+#[cfg(target_arch = "nvptx64")]
+mod wide {
+    use super::{Pod, Stride};
+    use crate::bits::from_bits;
+
+    #[inline(always)]
+    pub(super) fn for_each<T: Pod>(
+        share: impl Fn(usize) -> Stride,
+        items: &[T],
+        mut visit: impl FnMut(T),
+    ) {
+        let (head, body, _) = bytemuck::pod_align_to::<T, u128>(items);
+        let half = body.len() / 2;
+        let (low, high) = (&body[..half], &body[half..][..half]);
+        for index in share(half) {
+            let (first, second) = (load(&low[index]), load(&high[index]));
+            unpack(first, &mut visit);
+            unpack(second, &mut visit);
         }
-        let Some(second) = second else { break };
-        for &item in bytemuck::cast_slice(&[second]) {
-            visit(item);
+        let loaded = 2 * size_of_val(low) / size_of::<T>();
+        for index in share(items.len() - loaded) {
+            visit(items[if index < head.len() { index } else { index + loaded }]);
         }
     }
-    let edges = head.len() + tail.len();
-    for index in share(edges) {
-        let skipped = if index < head.len() { 0 } else { items.len() - edges };
-        visit(items[index + skipped]);
+
+    /// Written out, since the compiler splits such a load, or delays it until its first use.
+    #[inline(always)]
+    fn load(bits: &u128) -> [u32; 4] {
+        let (a, b, c, d);
+        // SAFETY: it reads the 16 aligned bytes that `bits` borrows.
+        unsafe {
+            core::arch::asm!(
+                "ld.v4.u32 {{{}, {}, {}, {}}}, [{}];",
+                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) bits,
+                options(nostack, readonly),
+            );
+        }
+        [a, b, c, d]
+    }
+
+    /// Unrolled by hand: where the compiler keeps a loop, the items go through the stack.
+    #[inline(always)]
+    fn unpack<T: Pod>(words: [u32; 4], visit: &mut impl FnMut(T)) {
+        macro_rules! unrolled {
+            ($($index:literal)*) => {$(
+                if const { size_of::<T>() <= size_of::<u128>() / ($index + 1) } {
+                    visit(item(words, $index * size_of::<T>()));
+                }
+            )*};
+        }
+        unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    }
+
+    /// The item that starts at this byte.
+    #[inline(always)]
+    fn item<T: Pod>(words: [u32; 4], at: usize) -> T {
+        if size_of::<T>() <= 4 {
+            return from_bits((words[at / 4] >> (at % 4 * 8)).into());
+        }
+        from_bits(bytemuck::cast::<_, u128>(words) >> (8 * at))
     }
 }

@@ -9,8 +9,8 @@ pub(super) const NAN: u32 = 1;
 pub(super) const INFINITY: u32 = 2;
 pub(super) const NEGATIVE_INFINITY: u32 = 4;
 pub(super) const NEGATIVE_ZERO: u32 = 8;
-/// Something other than -0. It need not be set once a digit is.
-pub(super) const OTHER: u32 = 16;
+/// +0, or values that cancelled. Neither zero need be flagged once a digit is set.
+pub(super) const ZERO: u32 = 16;
 pub(super) const SATURATED: u32 = 32;
 
 pub(super) const fn flags_at<F: ExactFloat>() -> usize {

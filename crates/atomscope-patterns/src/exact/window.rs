@@ -20,6 +20,8 @@ pub struct Window<F> {
     sum: i128,
     /// The position of the sum's lowest bit, at the start of a digit.
     base: u32,
+    /// How many positions from `base` up take a value. It stops short of NaN and the infinities.
+    height: u32,
     room: u32,
     flags: u32,
     format: PhantomData<F>,
@@ -33,39 +35,52 @@ impl<F: ExactFloat> Window<F> {
     #[inline(always)]
     const fn around(position: u32) -> Self {
         let base = position.saturating_sub(16) & !31;
-        Self { sum: 0, base, room: ROOM, flags: 0, format: PhantomData }
+        let finite = F::SPECIAL - 1 - base;
+        let height = if finite < HEIGHT { finite } else { HEIGHT };
+        Self { sum: 0, base, height, room: ROOM, flags: 0, format: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn of(value: F) -> Self {
-        let mut window = Self::around(value.split().1);
-        window.add(value);
+        let mut window = Self::EMPTY;
+        window.add_any(value, drop);
         window
     }
 
-    /// Adds a value. If the window had to move or was full, returns what it held before.
+    /// Adds a value. If the window has to move or is full, what it held goes to `spill`.
     #[inline(always)]
-    pub(crate) fn add(&mut self, value: F) -> Option<Self> {
+    pub(crate) fn add(&mut self, value: F, spill: impl FnOnce(Self)) {
         let (negative, exponent, fraction) = value.split();
-        if exponent == F::SPECIAL {
-            self.flags |= match (fraction, negative) {
-                (0, false) => digits::INFINITY,
-                (0, true) => digits::NEGATIVE_INFINITY,
-                _ => digits::NAN,
-            };
-            return None;
+        // An exponent of zero wraps, so this one test also turns away zeroes and subnormals.
+        let offset = exponent.wrapping_sub(self.base + 1);
+        if offset < self.height && self.room > 0 {
+            self.add_at(offset, negative, fraction | 1 << F::FRACTION);
+        } else {
+            core::hint::cold_path();
+            self.add_any(value, spill);
         }
-        let significand = (fraction | u64::from(exponent != 0) << F::FRACTION).cast_signed();
-        let position = exponent.saturating_sub(1);
-        let fits = position.wrapping_sub(self.base) < HEIGHT || significand == 0;
-        let before =
-            (!fits || self.room == 0).then(|| core::mem::replace(self, Self::around(position)));
+    }
 
-        let signed = if negative { -significand } else { significand };
-        self.sum += i128::from(signed) << (position.wrapping_sub(self.base) % HEIGHT);
+    #[inline(always)]
+    fn add_any(&mut self, value: F, spill: impl FnOnce(Self)) {
+        let (negative, exponent, fraction) = value.split();
+        if let Some(flag) = flag_for::<F>(negative, exponent, fraction) {
+            self.flags |= flag;
+            return;
+        }
+        let position = exponent.saturating_sub(1);
+        if position.wrapping_sub(self.base) >= self.height || self.room == 0 {
+            spill(core::mem::replace(self, Self::around(position)));
+        }
+        let significand = fraction | u64::from(exponent != 0) << F::FRACTION;
+        self.add_at(position - self.base, negative, significand);
+    }
+
+    #[inline(always)]
+    fn add_at(&mut self, offset: u32, negative: bool, significand: u64) {
+        let signed = if negative { significand.wrapping_neg() } else { significand };
+        self.sum += i128::from(signed.cast_signed()) << (offset % HEIGHT);
         self.room -= 1;
-        self.flags |= if negative && signed == 0 { digits::NEGATIVE_ZERO } else { digits::OTHER };
-        before
     }
 
     /// Adds what the window holds to an accumulator.
@@ -73,10 +88,27 @@ impl<F: ExactFloat> Window<F> {
     pub(crate) fn drain(self, mut store: impl Store) {
         let first = self.base as usize / 32;
         digits::add_digits::<F>(&mut store, self.sum < 0, first, self.sum.unsigned_abs());
-        // A digit that is set decides the sign of a zero, which spares most adds an atomic.
-        let decided = if self.sum == 0 { 0 } else { digits::NEGATIVE_ZERO | digits::OTHER };
-        if self.flags & !decided != 0 {
-            store.or(digits::flags_at::<F>(), self.flags);
+        let flags = match (self.sum, self.room) {
+            (0, ROOM) => self.flags,
+            (0, _) => self.flags | digits::ZERO,
+            // A digit that is set decides the sign of a zero, so this needs no atomic.
+            _ => self.flags & !(digits::ZERO | digits::NEGATIVE_ZERO),
+        };
+        if flags != 0 {
+            store.or(digits::flags_at::<F>(), flags);
         }
+    }
+}
+
+/// The flag that stands for a value which has no digits.
+#[inline(always)]
+fn flag_for<F: ExactFloat>(negative: bool, exponent: u32, fraction: u64) -> Option<u32> {
+    match (exponent == F::SPECIAL, fraction) {
+        (true, 0) => Some(if negative { digits::NEGATIVE_INFINITY } else { digits::INFINITY }),
+        (true, _) => Some(digits::NAN),
+        (false, 0) if exponent == 0 => {
+            Some(if negative { digits::NEGATIVE_ZERO } else { digits::ZERO })
+        }
+        (false, _) => None,
     }
 }

@@ -49,8 +49,8 @@ impl<F: ExactFloat> Steps<ExactTotal<F>> for Add {
     }
 
     #[inline(always)]
-    fn step(self, partial: &mut Window<F>, item: F) -> Option<Window<F>> {
-        partial.add(item)
+    fn step(self, partial: &mut Window<F>, item: F, spill: impl FnOnce(Window<F>)) {
+        partial.add(item, spill);
     }
 
     #[inline(always)]

@@ -75,8 +75,13 @@ mod private {
 
         fn blank_partial(self) -> Self::Partial;
 
-        /// Takes in an item. If that leaves no room for the earlier ones, it returns them.
-        fn step(self, partial: &mut Self::Partial, item: A::Item) -> Option<Self::Partial>;
+        /// Takes in an item. If that leaves no room for the earlier ones, they go to `spill`.
+        fn step(
+            self,
+            partial: &mut Self::Partial,
+            item: A::Item,
+            spill: impl FnOnce(Self::Partial),
+        );
 
         /// A partial result of one item.
         fn lift(self, item: A::Item) -> Self::Partial;
@@ -114,7 +119,7 @@ mod private {
         /// The whole block starts a reduction.
         fn open(self, t: Ctx<'_>, scratch: &Scratch);
 
-        /// One thread hands what [`step`](Self::step) returned to its block's reduction.
+        /// One thread hands what [`step`](Self::step) spilled to its block's reduction.
         fn spill(self, partial: Self::Partial, scratch: &Scratch);
 
         /// The whole block ends its reduction, and combines the result into a target's words.

@@ -4,6 +4,7 @@ use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
 use super::{Sealed, Steps, Target, Total, Words};
+use crate::bits::to_bits;
 use crate::collective::gather;
 use crate::{Operator, Scratch, block_reduce};
 
@@ -49,9 +50,8 @@ impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
     }
 
     #[inline(always)]
-    fn step(self, partial: &mut T, item: T) -> Option<T> {
+    fn step(self, partial: &mut T, item: T, _: impl FnOnce(T)) {
         self.settle(partial, item);
-        None
     }
 
     #[inline(always)]
@@ -82,7 +82,7 @@ impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
         word: T,
         scope: impl Scope,
     ) {
-        if bits(word) != bits(self.identity()) {
+        if to_bits(word) != to_bits(self.identity()) {
             self.publish(words, word, scope);
         }
     }
@@ -119,12 +119,4 @@ impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
             self.publish_word(words, 0, total, scope);
         }
     }
-}
-
-/// Comparing the bytes as slices would call `memcmp`, which the device lacks.
-#[inline(always)]
-fn bits<T: Value + Pod>(value: T) -> u128 {
-    let mut bytes = [0; 16];
-    bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-    u128::from_ne_bytes(bytes)
 }

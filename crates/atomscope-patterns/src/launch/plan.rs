@@ -8,7 +8,8 @@ use crate::host::GRAIN;
 /// The most shared memory that every GPU gives a block while still running two on a multiprocessor.
 const PRIVATE_BYTES: usize = 32 << 10;
 
-/// A block with private bins is as large as can be, since each block clears and merges them all.
+/// Blocks with private bins are few and large, since each clears and merges them all. Two of these
+/// fit any multiprocessor, and keep enough loads in flight.
 const PRIVATE_THREADS: usize = 512;
 
 pub(super) struct Plan {
@@ -41,7 +42,7 @@ pub(super) fn scatter<A>(exec: &Executor, len: usize, bins: usize) -> Plan {
 /// For `len` keys of type `K`.
 pub(super) fn histogram<K>(exec: &Executor, len: usize, bins: usize) -> Plan {
     match with_private(exec, threads_for::<K>(len), len, bins * size_of::<u32>()) {
-        Some((grid, copies)) => Plan { grid, private: bins << copies.min(MAX_COPIES).ilog2() },
+        Some((grid, copies)) => Plan { grid, private: bins * copies.min(MAX_COPIES) },
         None => direct(exec, len.div_ceil(4)),
     }
 }
@@ -60,7 +61,7 @@ fn with_private(
 ) -> Option<(Grid, usize)> {
     let info = exec.info();
     let fitting = PRIVATE_BYTES.min(info.max_shared_bytes).checked_div(bytes)?;
-    let blocks = threads.div_ceil(PRIVATE_THREADS).clamp(1, 3 * info.multiprocessors);
+    let blocks = threads.div_ceil(PRIVATE_THREADS).clamp(1, 2 * info.multiprocessors);
     // Each word is cleared and read once, so it should save at least that many collisions.
     let paying = len / blocks / (2 * bytes.div_ceil(4));
     let copies = fitting.min(paying);
