@@ -53,7 +53,8 @@ fn device_clippy(workspace: &Workspace, arch: u32) -> Result<()> {
             clippy.env("RUSTC_WORKSPACE_WRAPPER", &driver).env("CLIPPY_ARGS", "-Dwarnings");
             clippy.args(["rustc", "--quiet", "--locked", "--profile=check", "--all-features"]);
             clippy.args(["--lib", "--target", DEVICE_TARGET, "--package", &package.name, "--"]);
-            clippy.current_dir(root());
+            // The root is given `no_std` even if it has it.
+            clippy.arg("-Aclippy::duplicated_attributes").current_dir(root());
             clippy
         })?;
         if output.status.success() {

@@ -13,7 +13,8 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     let atomscope = workspace.target_dir.join("debug/atomscope");
     let on_simulated_driver = |program: &Command| {
         let mut run = command(&atomscope);
-        run.args(["run", "--"]).arg(program.get_program()).args(program.get_args());
+        // Several devices, or nothing would test peer access and events between them.
+        run.args(["run", "--devices=4", "--"]).arg(program.get_program()).args(program.get_args());
         run.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
         run
     };

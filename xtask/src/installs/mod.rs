@@ -26,30 +26,29 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     let user = User::new()?;
     write(&user.path("input"), INPUT)?;
 
-    let packaged = step("install from the tarballs", || {
+    step("install from the tarballs", || {
         try_everything(workspace, &user, &unpack(workspace, &user, &tarballs)?)
     })?;
-    let from_git =
-        step("install from a git URL", || try_everything(workspace, &user, &commit(&user)?))?;
-    // Both commands were built with no toolchain, and only a package carries compiled kernels.
-    ensure(packaged > from_git, "the packaged command ran no more of parity than the other")
+    step("install from a git URL", || try_everything(workspace, &user, &commit(&user)?))
 }
 
-/// Returns how many cases the installed command's parity ran.
-fn try_everything(workspace: &Workspace, user: &User, source: &Source) -> Result<u64> {
+fn try_everything(workspace: &Workspace, user: &User, source: &Source) -> Result<()> {
     user.take_crates_from(source)?;
     let program = new_crate(workspace, user, source)?;
     user.install_command(source, Toolchain::Missing)?;
 
     let report = json(&user.atomscope(PARITY).succeeds()?)?;
-    let cases = report["cases"].as_u64().unwrap_or(0);
-    ensure(cases > 0 && report["mismatches"] == Value::Array(vec![]), report)?;
+    let count = |field: &str| report[field].as_array().map(Vec::len);
+    // The emitter's column needs no toolchain. Only a package carries the compiled one too.
+    let columns = if matches!(source, Source::Packages(_)) { 2 } else { 1 };
+    let ran = report["cases"].as_u64() > Some(0) && count("columns") == Some(columns);
+    ensure(ran && count("mismatches") == Some(0), &report)?;
     check_finds_a_race(user)?;
     if cfg!(target_os = "linux") {
         let line = format!("run -- {} --on gpu input", program.display());
         same(&user.atomscope(&line).succeeds()?, COUNTS)?;
     }
-    Ok(cases)
+    Ok(())
 }
 
 /// Builds and runs a crate with a kernel, first with no toolchain. Returns its program's path,

@@ -1,7 +1,9 @@
 //! What every subcommand has in common.
 
-use std::io;
 use std::process::Command;
+use std::{fs, io};
+
+use atomscope_testkit::device::workspace;
 
 use crate::{atomscope, exits_with};
 
@@ -31,7 +33,7 @@ fn a_closed_pipe_leaves_the_status_alone() {
 #[cfg(target_os = "linux")]
 #[test]
 fn lost_results_are_an_error() {
-    let full = std::fs::File::create("/dev/full").unwrap();
+    let full = fs::File::create("/dev/full").unwrap();
     let (_, stderr) = exits_with(2, with_a_finding().stdout(full));
     assert!(stderr.starts_with("error: cannot write to standard output"), "{stderr}");
 }
@@ -40,4 +42,23 @@ fn lost_results_are_an_error() {
 fn a_pipe_gets_no_colour_unless_it_is_forced() {
     assert!(!exits_with(1, &mut with_a_finding()).0.contains('\x1b'));
     assert!(exits_with(1, with_a_finding().env("CLICOLOR_FORCE", "1")).0.contains('\x1b'));
+}
+
+#[test]
+fn the_manual_has_every_command_and_option() {
+    let manual = fs::read_to_string(workspace().join("docs/cli.md")).unwrap();
+    let help = |line: &str| exits_with(0, &mut atomscope(line)).0;
+    let overview = help("--help");
+    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = commands.map_while(|line| line.split_whitespace().next());
+    let commands: Vec<_> = commands.filter(|command| *command != "help").collect();
+    assert!(commands.contains(&"doctor"), "{overview}");
+    for command in commands {
+        let section = manual.split("\n## ").find(|text| text.starts_with(command)).expect(command);
+        let help = help(&format!("{command} -h"));
+        let options = help.lines().filter_map(|line| line.split_whitespace().next());
+        for option in options.filter(|word| word.starts_with("--")) {
+            assert!(section.contains(&format!("`{option}")), "{command} {option} is not in cli.md");
+        }
+    }
 }

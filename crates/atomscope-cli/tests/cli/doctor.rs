@@ -35,3 +35,17 @@ fn a_missing_compiler_does_not_end_the_report() {
     assert!(line(&report, "compiler").starts_with("missing "));
     line(&report, "driver");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn each_device_of_the_simulated_driver_is_listed_as_simulated() {
+    for (arch, wide_atomics) in [("sm_80", "no  16-byte atomics"), ("sm_90", "yes 16-byte atomics")]
+    {
+        let mut doctor = atomscope(&format!("run --devices 2 --arch {arch} --"));
+        doctor.args([env!("CARGO_BIN_EXE_atomscope"), "doctor"]).env("ATOMSCOPE_SYSROOT", "none");
+        let (report, _) = exits_with(1, &mut doctor);
+        assert_eq!(line(&report, "driver"), "ok driver atomscope's simulator");
+        assert!(line(&report, "simulated GPU 1").contains(arch), "{report}");
+        assert_eq!(report.matches(wide_atomics).count(), 2, "{report}");
+    }
+}
