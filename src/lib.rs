@@ -72,8 +72,12 @@ pub mod space;
 mod value;
 
 pub use atomic::Atomic;
+/// The crate whose `Pod` marks a user's type as plain data.
+pub use bytemuck;
 pub use functions::*;
 pub use locked::Locked;
+/// The crate whose traits give a [`Number`] its `zero`, `one` and bounds.
+pub use num_traits;
 pub use value::{Custom, Float, Integer, Number, Unsigned, Value, Word};
 
 /// All that most code needs: `use atomscope::prelude::*`.

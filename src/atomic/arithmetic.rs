@@ -1,55 +1,18 @@
 //! The read-modify-write methods.
 
-use super::Atomic;
+use super::{Atomic, check_call};
 use crate::{
+    backends::Change,
     ladder,
-    op::{self, Op, Supports},
+    op::{self, Op, Supports, arithmetic_methods},
     order::Order,
     scope::Scope,
     space::Space,
     value::{Integer, Value},
 };
 
-/// One row of the operations table, as three methods on top of the three `apply` methods.
-macro_rules! named_methods {
-    ($name:ident [$bound:path] ($($arg:ident: $type:ty)?) $op:ident($operand:expr) [$($alias:literal)?] $doc:literal) => {
-        paste::paste! {
-            #[doc = concat!($doc, " Returns the old value.")]
-            #[inline(always)]
-            #[track_caller]
-            pub fn [<fetch_ $name>]<O: Order, S: Scope>(&self, $($arg: $type,)? order: O, scope: S) -> T
-            where
-                T: $bound,
-            {
-                self.fetch_apply(op::$op, $operand, order, scope)
-            }
-
-            #[doc = concat!($doc, " Returns the new value.")]
-            #[inline(always)]
-            #[track_caller]
-            pub fn [<$name _fetch>]<O: Order, S: Scope>(&self, $($arg: $type,)? order: O, scope: S) -> T
-            where
-                T: $bound,
-            {
-                self.apply_fetch(op::$op, $operand, order, scope)
-            }
-
-            #[doc = $doc]
-            #[inline(always)]
-            #[track_caller]
-            pub fn $name<O: Order, S: Scope>(&self, $($arg: $type,)? order: O, scope: S)
-            where
-                T: $bound,
-            {
-                self.apply(op::$op, $operand, order, scope)
-            }
-        }
-    };
-}
-pub(crate) use named_methods;
-
 impl<T: Value, Sp: Space> Atomic<T, Sp> {
-    op::operations!(named_methods);
+    arithmetic_methods!();
 
     /// A [`fetch_max`](Self::fetch_max) that is only a load when it would change nothing.
     ///
@@ -68,6 +31,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     where
         T: Supports<op::Max>,
     {
+        const { Self::check_op::<op::Max, S>() };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::modify_if_changed::<T, op::Max, (O, S, Sp)>(self.word(), value) }
     }
@@ -80,56 +44,22 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     where
         T: Supports<op::Min>,
     {
+        const { Self::check_op::<op::Min, S>() };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::modify_if_changed::<T, op::Min, (O, S, Sp)>(self.word(), value) }
     }
 
-    /// Does the operation `F`, and returns the old value. It is for code that is generic over the
-    /// [operation](crate::op).
-    #[inline(always)]
-    #[track_caller]
-    pub fn fetch_apply<F: Op, O: Order, S: Scope>(
-        &self,
-        _op: F,
-        operand: T,
-        _order: O,
-        _scope: S,
-    ) -> T
-    where
-        T: Supports<F>,
-    {
-        T::check(operand);
-        // SAFETY: an `Atomic` is a valid cell in its space.
-        T::from_word(unsafe { ladder::modify::<T, F, (O, S, Sp), true>(self.word(), operand) }.old)
+    const fn check_op<F: Op, S: Scope>() {
+        check_call::<T>(Some(F::KIND), S::KIND);
     }
 
-    /// Does the operation `F`, and returns the new value.
     #[inline(always)]
-    #[track_caller]
-    pub fn apply_fetch<F: Op, O: Order, S: Scope>(
-        &self,
-        _op: F,
-        operand: T,
-        _order: O,
-        _scope: S,
-    ) -> T
+    fn change<F: Op, O: Order, S: Scope, const RETURNS: bool>(&self, operand: T) -> Change<T>
     where
         T: Supports<F>,
     {
-        T::check(operand);
         // SAFETY: an `Atomic` is a valid cell in its space.
-        T::from_word(unsafe { ladder::modify::<T, F, (O, S, Sp), true>(self.word(), operand) }.new)
-    }
-
-    /// Does the operation `F`.
-    #[inline(always)]
-    #[track_caller]
-    pub fn apply<F: Op, O: Order, S: Scope>(&self, _op: F, operand: T, _order: O, _scope: S)
-    where
-        T: Supports<F>,
-    {
-        T::check(operand);
-        // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::modify::<T, F, (O, S, Sp), false>(self.word(), operand) };
+        let words = unsafe { ladder::modify::<T, F, (O, S, Sp), RETURNS>(self.word(), operand) };
+        Change { old: T::from_word(words.old), new: T::from_word(words.new) }
     }
 }

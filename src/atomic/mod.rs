@@ -3,10 +3,9 @@
 mod arithmetic;
 mod moves;
 
-pub(crate) use arithmetic::named_methods;
-
 use crate::{
-    backends::Cell,
+    backends::{self, Cell},
+    kinds,
     order::Relaxed,
     scope::System,
     space::{Generic, Global, Space},
@@ -62,14 +61,16 @@ impl<T: Value> Atomic<T> {
     /// An atomic that holds `value`.
     #[inline(always)]
     pub const fn new(value: T) -> Self {
-        check_size::<T>();
+        const { check_size::<T>() };
         Self { aligned: [], value: UnsafeCell::new(MaybeUninit::new(value)), space: PhantomData }
     }
 
     /// Borrows a value as an atomic. It compiles only if `T`'s alignment equals its size.
     #[inline(always)]
     pub const fn from_mut(value: &mut T) -> &mut Self {
-        &mut Self::from_mut_slice(core::slice::from_mut(value))[0]
+        const { check_alignment::<T>() };
+        // SAFETY: as in `from_mut_slice`.
+        unsafe { &mut *(&raw mut *value).cast() }
     }
 
     /// Borrows a slice as atomics. It compiles only if `T`'s alignment equals its size.
@@ -88,14 +89,7 @@ impl<T: Value> Atomic<T> {
     /// ```
     #[inline(always)]
     pub const fn from_mut_slice(values: &mut [T]) -> &mut [Self] {
-        check_size::<T>();
-        const {
-            assert!(
-                align_of::<T>() == size_of::<T>(),
-                "`from_mut` needs a type whose alignment equals its size: give it \
-                 `#[repr(align(N))]`, or store `Atomic`s from the start"
-            );
-        }
+        const { check_alignment::<T>() };
         // SAFETY: the layouts are equal and the borrow is exclusive. Safe code stores only valid
         // values of `T` through it.
         unsafe { core::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) }
@@ -116,7 +110,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     ///   host only this OS thread.
     #[inline(always)]
     pub const unsafe fn from_ptr<'a>(ptr: *mut T) -> &'a Self {
-        check_size::<T>();
+        const { check_size::<T>() };
         // SAFETY: the sizes are equal, and the caller vouches for the rest.
         unsafe { &*ptr.cast() }
     }
@@ -130,6 +124,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     /// The value, which no other thread can be using.
     #[inline(always)]
     pub fn get_mut(&mut self) -> &mut T {
+        const { check_size::<T>() };
         // SAFETY: the word is initialised, and the borrow is exclusive.
         let word = unsafe { self.word().read() };
         // Writing it back turns any true byte into a valid `bool`.
@@ -153,9 +148,24 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
 
     #[inline(always)]
     const fn word(&self) -> *mut T::Word {
-        check_size::<T>();
         self.value.get().cast()
     }
+}
+
+/// Refuses a call that cannot be made. Each public method evaluates this itself, so that the error
+/// points at the user's code, and none reaches the cell as a word of another size.
+const fn check_call<T: Value>(op: Option<kinds::Op>, scope: kinds::Scope) {
+    check_size::<T>();
+    backends::check_target::<T>(op, scope);
+}
+
+const fn check_alignment<T: Value>() {
+    check_size::<T>();
+    assert!(
+        align_of::<T>() == size_of::<T>(),
+        "`from_mut` needs a type whose alignment equals its size: give it `#[repr(align(N))]`, or \
+         store `Atomic`s from the start"
+    );
 }
 
 impl<T: Value + Default> Default for Atomic<T> {

@@ -1,6 +1,6 @@
 //! The methods that every value has: load, store, swap, compare-and-swap and `update`.
 
-use super::Atomic;
+use super::{Atomic, check_call};
 use crate::{
     ladder,
     order::{LoadOrder, Order, StoreOrder},
@@ -13,6 +13,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     /// Reads the value.
     #[inline(always)]
     pub fn load<O: LoadOrder, S: Scope>(&self, _order: O, _scope: S) -> T {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         T::from_word(unsafe { ladder::load::<_, (O, S, Sp)>(self.word()) })
     }
@@ -20,6 +21,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     /// Writes `value`.
     #[inline(always)]
     pub fn store<O: StoreOrder, S: Scope>(&self, value: T, _order: O, _scope: S) {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::store::<_, (O, S, Sp)>(self.word(), value.into_word()) }
     }
@@ -28,6 +30,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     #[doc(alias("exchange", "atomicExch"))]
     #[inline(always)]
     pub fn swap<O: Order, S: Scope>(&self, value: T, _order: O, _scope: S) -> T {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         T::from_word(unsafe { ladder::swap::<_, (O, S, Sp)>(self.word(), value.into_word()) })
     }
@@ -54,6 +57,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         _failure: F,
         _scope: S,
     ) -> Result<T, T> {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::compare_exchange::<T, (O, F, S, Sp), false>(self.word(), current, new) }
     }
@@ -69,6 +73,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         _failure: F,
         _scope: S,
     ) -> Result<T, T> {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::compare_exchange::<T, (O, F, S, Sp), true>(self.word(), current, new) }
     }
@@ -108,6 +113,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         _scope: S,
         f: impl FnMut(T) -> Option<T>,
     ) -> Result<T, T> {
+        const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
         unsafe { ladder::try_update::<T, (O, F, S, Sp)>(self.word(), f) }
     }

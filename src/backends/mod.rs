@@ -5,6 +5,7 @@
 //! - `is_private`: whether no other thread takes part, and `read` and `write` for such a cell;
 //! - `load`, `store`, `swap`, `compare_exchange` and `modify` for any other cell;
 //! - `fence`, `back_off` for a thread that waits, and the trait `Cell` for what it needs of a word;
+//! - `check_target`, which refuses at compile time what it cannot do;
 //! - `f16_to_f32` and `f16_from_f32`.
 //!
 //! Each `unsafe fn` needs `cell` to be as [`Atomic::from_ptr`](crate::Atomic::from_ptr) asks.

@@ -2,10 +2,9 @@
 
 use super::Locked;
 use crate::{
-    atomic::named_methods,
-    backends::retry,
+    backends::{Change, retry},
     kinds,
-    op::{self, Op, Supports},
+    op::{self, Op, Supports, arithmetic_methods},
     order::{LoadOrder, Order, SeqCst, StoreOrder},
     scope::Scope,
     space::Space,
@@ -96,7 +95,7 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         retry(self.load(fetch_order, scope), f, exchange).map(|change| change.old)
     }
 
-    op::operations!(named_methods);
+    arithmetic_methods!();
 
     /// The same as [`fetch_max`](Self::fetch_max): even a load takes the lock.
     #[inline]
@@ -116,53 +115,20 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         self.fetch_min(value, order, scope)
     }
 
-    /// Does the operation `F`, and returns the old value.
-    #[inline]
-    #[track_caller]
-    pub fn fetch_apply<F: Op, O: Order, S: Scope>(
-        &self,
-        _op: F,
-        operand: T,
-        _order: O,
-        _scope: S,
-    ) -> T
-    where
-        T: Supports<F>,
-    {
-        T::check(operand);
-        self.transact::<O, S>(|old| Some(T::apply(old, operand)))
-    }
+    /// Every target can do every operation under a lock.
+    const fn check_op<F, S>() {}
 
-    /// Does the operation `F`, and returns the new value.
     #[inline]
-    #[track_caller]
-    pub fn apply_fetch<F: Op, O: Order, S: Scope>(
-        &self,
-        _op: F,
-        operand: T,
-        _order: O,
-        _scope: S,
-    ) -> T
+    fn change<F: Op, O: Order, S: Scope, const RETURNS: bool>(&self, operand: T) -> Change<T>
     where
         T: Supports<F>,
     {
-        T::check(operand);
         let mut new = operand;
-        self.transact::<O, S>(|old| {
+        let old = self.transact::<O, S>(|old| {
             new = T::apply(old, operand);
             Some(new)
         });
-        new
-    }
-
-    /// Does the operation `F`.
-    #[inline]
-    #[track_caller]
-    pub fn apply<F: Op, O: Order, S: Scope>(&self, op: F, operand: T, order: O, scope: S)
-    where
-        T: Supports<F>,
-    {
-        self.fetch_apply(op, operand, order, scope);
+        Change { old, new }
     }
 }
 

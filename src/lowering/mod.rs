@@ -114,11 +114,11 @@ impl How {
         Self::new(order, self.scope, self.space)
     }
 
-    /// For the word that contains a cell of `size` bytes. A smaller cell's neighbours may belong to
+    /// For the word that contains a cell of 1 or 2 bytes. The cell's neighbours may belong to
     /// other blocks, so outside shared memory the word needs at least `Device` scope.
-    pub(crate) const fn on_word(self, size: usize) -> Self {
+    pub(crate) const fn on_word(self) -> Self {
         match (self.scope, self.space) {
-            (Scope::Block | Scope::Cluster, Space::Generic | Space::Global) if size < 4 => {
+            (Scope::Block | Scope::Cluster, Space::Generic | Space::Global) => {
                 Self { scope: Scope::Device, ..self }
             }
             _ => self,

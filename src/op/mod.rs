@@ -17,8 +17,10 @@
 
 mod float;
 mod integer;
+mod methods;
 mod table;
 
+pub(crate) use methods::arithmetic_methods;
 pub(crate) use table::{operations, shift_count};
 
 crate::access::markers! {

@@ -73,29 +73,28 @@ pub trait Repr: Copy {
     fn from_word(word: Self::Word) -> Self;
 }
 
-/// Fails to compile if a [`Custom`] type names a word of another size.
+/// Refuses a [`Custom`] type that names a word of another size. Call it in a `const` block.
 pub(crate) const fn check_size<T: Value>() {
-    const {
-        assert!(
-            size_of::<T>() == size_of::<T::Word>(),
-            "this type's size is not that of its `Custom::Bits`: choose the word of the same \
-             size (1, 2, 4, 8 or 16 bytes), or hold the value in an `atomscope::Locked`"
-        );
-    }
+    assert!(
+        size_of::<T>() == size_of::<T::Word>(),
+        "this type's size is not that of its `Custom::Bits`: choose the word of the same size (1, \
+         2, 4, 8 or 16 bytes), or hold the value in an `atomscope::Locked`"
+    );
 }
 
 macro_rules! by_transmute {
     () => {
         #[inline(always)]
         fn into_word(self) -> Self::Word {
-            check_size::<Self>();
+            // The public methods have refused this at compile time.
+            assert!(size_of::<Self>() == size_of::<Self::Word>());
             // SAFETY: the sizes are equal, and `Pod` has no padding.
             unsafe { core::mem::transmute_copy(&self) }
         }
 
         #[inline(always)]
         fn from_word(word: Self::Word) -> Self {
-            check_size::<Self>();
+            assert!(size_of::<Self>() == size_of::<Self::Word>());
             // SAFETY: the sizes are equal, and `Pod` accepts every bit pattern.
             unsafe { core::mem::transmute_copy(&word) }
         }

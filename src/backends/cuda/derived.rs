@@ -13,6 +13,28 @@ use crate::{
     value::{Bits, Unsigned, Value},
 };
 
+/// `A`, on the word that contains a cell of 1 or 2 bytes.
+struct OnWord<A>(A);
+
+impl<A: Access> Access for OnWord<A> {
+    const HOW: How = A::HOW.on_word();
+}
+
+/// `A`, on an address that has proved to be global.
+struct InGlobal<A>(A);
+
+impl<A: Access> Access for InGlobal<A> {
+    const HOW: How = How { space: Space::Global, ..A::HOW };
+}
+
+/// The load that starts a loop. If the loop can decline, this may be the whole operation, so it has
+/// the failure order; otherwise it is only a guess.
+struct First<A, const DECLINES: bool>(A);
+
+impl<A: Access, const DECLINES: bool> Access for First<A, DECLINES> {
+    const HOW: How = A::HOW.with_order(if DECLINES { A::HOW.failure } else { Order::Relaxed });
+}
+
 /// A cell of 1 or 2 bytes, as a field of its aligned 4-byte word.
 ///
 /// The word may reach past the end of a buffer, but never into another page, and only `asm!`
@@ -46,32 +68,33 @@ impl Field {
 
 /// One `atom.cas`.
 #[inline(always)]
-pub(super) unsafe fn exchange<W: Bits>(cell: *mut W, current: W, new: W, how: How) -> Result<W, W> {
+pub(super) unsafe fn exchange<W: Bits, A: Access>(
+    cell: *mut W,
+    current: W,
+    new: W,
+) -> Result<W, W> {
     // SAFETY: the caller vouches for `cell`.
-    let old = W::narrow(unsafe { moves::cas(cell, current.widen(), new.widen(), how.reading()) });
+    let old = W::narrow(unsafe { moves::cas::<W, A>(cell, current.widen(), new.widen()) });
     if old == current { Ok(old) } else { Err(old) }
 }
 
-/// The loop. If `next` can decline, the first load may be the whole operation, so it has the
-/// failure order; otherwise it is only a guess.
+/// The loop. `next` may return `None` only with `DECLINES`.
 #[inline(always)]
 pub(super) unsafe fn looped<W: Bits, A: Access, const DECLINES: bool>(
     cell: *mut W,
     mut next: impl FnMut(W) -> Option<W>,
 ) -> Result<Change<W>, W> {
-    let how = const { A::HOW.on_word(size_of::<W>()) };
-    let first = how.with_order(if DECLINES { how.failure } else { Order::Relaxed }).reading();
     // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
     unsafe {
         if const { size_of::<W>() >= 4 } {
-            let seen = W::narrow(moves::ld(cell, first));
-            return retry(seen, next, |seen, new| exchange(cell, seen, new, how));
+            let seen = W::narrow(moves::ld::<W, First<A, DECLINES>>(cell));
+            return retry(seen, next, |seen, new| exchange::<W, A>(cell, seen, new));
         }
         let field = Field::of(cell);
         retry(
-            moves::ld(field.word, first) as u32,
+            moves::ld::<u32, First<OnWord<A>, DECLINES>>(field.word) as u32,
             |word| Some(field.set(word, next(field.get(word))?)),
-            |seen, new| exchange(field.word, seen, new, how),
+            |seen, new| exchange::<u32, OnWord<A>>(field.word, seen, new),
         )
         .map(|word| Change { old: field.get(word.old), new: field.get(word.new) })
         .map_err(|word| field.get(word))
@@ -87,9 +110,8 @@ pub(super) unsafe fn masked<W: Bits, F: Op, A: Access, const RETURNS: bool>(
     let field = Field::of(cell);
     let identity = if matches!(F::KIND, kinds::Op::And) { u32::MAX } else { 0 };
     let operand = field.set(identity, operand).into();
-    let how = const { A::HOW.on_word(size_of::<W>()) };
     // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
-    field.get(unsafe { native::issue::<u32, F, RETURNS>(field.word, operand, how) } as u32)
+    field.get(unsafe { native::issue::<u32, F, OnWord<A>, RETURNS>(field.word, operand) } as u32)
 }
 
 /// A float's `min` or `max`, by the integer instructions of its width, `S` and `U`.
@@ -119,16 +141,16 @@ where
         // SAFETY: the caller vouches for `cell`, and all these forms have its width.
         let old = U::narrow(unsafe {
             if operand < sign {
-                native::issue::<S, F, true>(cell, operand.widen(), A::HOW)
+                native::issue::<S, F, A, true>(cell, operand.widen())
             } else if is_max {
-                native::issue::<U, op::Min, true>(cell, operand.widen(), A::HOW)
+                native::issue::<U, op::Min, A, true>(cell, operand.widen())
             } else {
-                native::issue::<U, op::Max, true>(cell, operand.widen(), A::HOW)
+                native::issue::<U, op::Max, A, true>(cell, operand.widen())
             }
         });
         let survived = infinity < old ^ winning_sign && old ^ winning_sign < sign;
         // SAFETY: as above.
-        if !survived || is_nan || unsafe { exchange(cell, old, operand, A::HOW) }.is_ok() {
+        if !survived || is_nan || unsafe { exchange::<U, A>(cell, old, operand) }.is_ok() {
             return old;
         }
     }
@@ -146,15 +168,14 @@ pub(super) unsafe fn vector_add<T: Value, A: Access, const RETURNS: bool>(
     if const { matches!(T::KIND, Some(ty) if form(kinds::Op::Add, ty, TARGET).is_some()) }
         && is_global
     {
-        let how = How { space: Space::Global, ..A::HOW };
         // SAFETY: the caller vouches for `cell`, and it is in global memory.
-        old = unsafe { native::issue::<T, op::Add, RETURNS>(cell, operand, how) };
+        old = unsafe { native::issue::<T, op::Add, InGlobal<A>, RETURNS>(cell, operand) };
     } else {
         for i in 0..size_of::<T>() / 4 {
             // SAFETY: the caller vouches for `cell`, and the element lies inside it.
             let found = unsafe {
                 let cell = cell.cast::<u32>().add(i);
-                native::issue::<f32, op::Add, RETURNS>(cell, element(operand, i), A::HOW)
+                native::issue::<f32, op::Add, A, RETURNS>(cell, element(operand, i))
             };
             old |= found << (32 * i);
         }

@@ -51,23 +51,31 @@ pub trait Cell {
 
 impl<W> Cell for W {}
 
-/// Refuses a width that the target lacks, and issues the fence that `SeqCst` starts with.
-#[inline(always)]
-fn begin<W, A: Access>() {
-    const {
+/// Refuses a width that the target lacks. Call it in a `const` block.
+pub(crate) const fn check_target<T: Value>(op: Option<kinds::Op>, scope: Scope) {
+    let is_by_element = match (op, T::KIND) {
+        (Some(op), Some(ty)) => matches!(lowering::way(op, ty, TARGET), Way::Vector),
+        _ => false,
+    };
+    if size_of::<T>() == 16 && !is_by_element && !matches!(scope, Scope::Thread) {
         assert!(
-            size_of::<W>() < 16 || TARGET.sm >= Target::WIDE.sm,
+            TARGET.sm >= Target::WIDE.sm,
             "an `Atomic` of 16 bytes needs sm_90: use `atomscope::Locked<T>`, or build for sm_90 \
              and newer only"
         );
         assert!(
-            size_of::<W>() < 16 || TARGET.has(Target::WIDE),
+            TARGET.has(Target::WIDE),
             "an `Atomic` of 16 bytes needs PTX 8.4: compile with `-Ctarget-feature=+ptx84`, or use \
              `atomscope::Locked<T>`"
         );
     }
+}
+
+/// The fence that `SeqCst` starts with.
+#[inline(always)]
+fn begin<A: Access>() {
     if const { A::HOW.needs_fence() } {
-        moves::fence(A::HOW);
+        moves::fence::<A>();
     }
 }
 
@@ -79,25 +87,25 @@ pub(crate) fn is_private<W, A: Access>(cell: *mut W) -> bool {
 
 #[inline(always)]
 pub(crate) unsafe fn load<W: Bits, A: Access>(cell: *mut W) -> W {
-    begin::<W, A>();
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
-    W::narrow(unsafe { moves::ld(cell, const { A::HOW.reading() }) })
+    W::narrow(unsafe { moves::ld::<W, A>(cell) })
 }
 
 #[inline(always)]
 pub(crate) unsafe fn store<W: Bits, A: Access>(cell: *mut W, new: W) {
-    begin::<W, A>();
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
-    unsafe { moves::st(cell, new.widen(), const { A::HOW.writing() }) }
+    unsafe { moves::st::<W, A>(cell, new.widen()) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn swap<W: Bits, A: Access>(cell: *mut W, new: W) -> W {
-    begin::<W, A>();
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if const { size_of::<W>() >= 4 } {
-            W::narrow(moves::exch(cell, new.widen(), const { A::HOW.reading() }))
+            W::narrow(moves::exch::<W, A>(cell, new.widen()))
         } else {
             always(derived::looped::<W, A, false>(cell, |_| Some(new))).old
         }
@@ -110,11 +118,11 @@ pub(crate) unsafe fn compare_exchange<W: Bits, A: Access, const WEAK: bool>(
     current: W,
     new: W,
 ) -> Result<W, W> {
-    begin::<W, A>();
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if const { size_of::<W>() >= 4 || (size_of::<W>() == 2 && TARGET.has(Target::CAS_16)) } {
-            derived::exchange(cell, current, new, A::HOW)
+            derived::exchange::<W, A>(cell, current, new)
         } else {
             derived::looped::<W, A, true>(cell, |seen| (seen == current).then_some(new))
                 .map(|change| change.old)
@@ -155,17 +163,13 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
 ) -> Change<T::Word> {
     let from = |old| Change::by::<T, F>(old, operand);
     let bits = addend::<T, F>(operand);
-    if const { goes::<T, F>(Way::Vector) } {
-        // Only its elements need to be atomic, so it is not refused below sm_90.
-        begin::<u32, A>();
-        // SAFETY: the caller vouches for `cell`.
-        return unsafe { derived::vector_add::<T, A, RETURNS>(cell, bits) };
-    }
-    begin::<T::Word, A>();
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`, and each way applies to `T`'s width.
     unsafe {
-        if const { goes::<T, F>(Way::Native) } {
-            let old = native::issue::<T, F, RETURNS>(cell, bits, A::HOW);
+        if const { goes::<T, F>(Way::Vector) } {
+            return derived::vector_add::<T, A, RETURNS>(cell, bits);
+        } else if const { goes::<T, F>(Way::Native) } {
+            let old = native::issue::<T, F, A, RETURNS>(cell, bits);
             let new = if const { matches!(T::KIND, Some(Type::F32)) } {
                 native::sum_f32(old, bits, address::is_global(cell, A::HOW.space))
             } else if const { sign_bits::<T>() != 0 } {
@@ -195,7 +199,7 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
 
 #[inline(always)]
 pub(crate) fn fence<A: Access>() {
-    moves::fence(A::HOW);
+    moves::fence::<A>();
 }
 
 #[inline(always)]

@@ -1,12 +1,12 @@
 //! The instructions that move words: `ld`, `st`, `atom.exch` and `atom.cas`, and the fences.
 //!
 //! Values travel as `u128`, of which inlining leaves only the word's own bits. Each `unsafe fn`
-//! needs `cell` to be valid, aligned and in `how.space`, and off the stack.
+//! needs `cell` to be valid, aligned and in the access's space, and off the stack.
 //! None adds the fence that `SeqCst` needs.
 
-use super::{TARGET, address::locate, qualify::*};
+use super::{TARGET, address::*, qualify::*};
 use crate::{
-    access::How,
+    access::{Access, How},
     kinds::{Order, Scope, Space},
     lowering::Target,
 };
@@ -135,42 +135,40 @@ mod b128 {
 
 /// One generic function for each instruction, which calls the one of `W`'s width.
 macro_rules! by_width {
-    ($($name:ident $operands:tt -> $result:ty { $($size:literal => $target:path),* })*) => {$(
-        by_width!(@one $name $operands $operands $result: $($size $target,)*);
+    ($($name:ident $operands:tt -> $result:ty, $role:ident { $($size:literal => $target:path),* })*) => {$(
+        by_width!(@one $name $operands $operands $result, $role: $($size $target,)*);
     )*};
-    (@one $name:ident ($($operand:ident),*) $operands:tt $result:ty: $($size:literal $target:path,)*) => {
+    (@one $name:ident ($($operand:ident),*) $operands:tt $result:ty, $role:ident: $($size:literal $target:path,)*) => {
         #[inline(always)]
-        pub(super) unsafe fn $name<W>(cell: *mut W, $($operand: u128,)* how: How) -> $result {
-            locate(cell, how, #[inline(always)] |at, how| {
-                $(if const { size_of::<W>() == $size } {
-                    // SAFETY: the caller vouches for `cell`, which has this width.
-                    return unsafe { by_width!(@call $target, at, $operands, how) };
-                })*
-                unreachable!("no instruction of this width")
-            })
+        pub(super) unsafe fn $name<W, A: Access>(cell: *mut W, $($operand: u128,)*) -> $result {
+            // SAFETY: the caller vouches for `cell`, which has the arm's width.
+            unsafe {
+                match const { size_of::<W>() } {
+                    $($size => located!($target, cell, $operands, A::HOW.$role()),)*
+                    _ => unreachable!("no instruction of this width"),
+                }
+            }
         }
-    };
-    (@call $target:path, $at:ident, ($($operand:ident),*), $how:ident) => {
-        $target($at, $($operand,)* $how)
     };
 }
 
 by_width! {
-    ld() -> u128 { 1 => b8::ld, 2 => b16::ld, 4 => b32::ld, 8 => b64::ld, 16 => b128::ld }
-    st(new) -> () { 1 => b8::st, 2 => b16::st, 4 => b32::st, 8 => b64::st, 16 => b128::st }
-    exch(new) -> u128 { 4 => exch_b32, 8 => exch_b64, 16 => b128::exch }
-    cas(current, new) -> u128 { 2 => cas_b16, 4 => cas_b32, 8 => cas_b64, 16 => b128::cas }
+    ld() -> u128, reading { 1 => b8::ld, 2 => b16::ld, 4 => b32::ld, 8 => b64::ld, 16 => b128::ld }
+    st(new) -> (), writing { 1 => b8::st, 2 => b16::st, 4 => b32::st, 8 => b64::st, 16 => b128::st }
+    exch(new) -> u128, reading { 4 => exch_b32, 8 => exch_b64, 16 => b128::exch }
+    cas(current, new) -> u128, reading { 2 => cas_b16, 4 => cas_b32, 8 => cas_b64, 16 => b128::cas }
 }
 
 /// `fence.acquire` and `fence.release` are not used: below sm_90, ptxas accepts them and writes an
 /// illegal instruction.
 #[inline(always)]
-pub(super) fn fence(how: How) {
+pub(super) fn fence<A: Access>() {
+    let how = A::HOW;
     // SAFETY: a fence accesses no memory.
     unsafe {
-        if matches!(how.scope, Scope::Thread) {
+        if const { matches!(A::HOW.scope, Scope::Thread) } {
             plain!(how, "", "", ());
-        } else if how.needs_fence() {
+        } else if const { A::HOW.needs_fence() } {
             each_scope!(how, plain, "fence.sc", ";", ());
         } else {
             each_scope!(how, plain, "fence.acq_rel", ";", ());

@@ -1,11 +1,11 @@
 //! The `atom` and `red` instructions, stamped out from the table of native forms.
 //!
-//! Each `unsafe fn` needs `cell` to be valid, aligned, in `how.space` and off the stack. None adds
+//! Each `unsafe fn` needs `cell` to be valid, aligned, in the access's space and off the stack. None adds
 //! the fence that `SeqCst` needs.
 
-use super::{TARGET, address::locate, qualify::*};
+use super::{TARGET, address::*, qualify::*};
 use crate::{
-    access::How,
+    access::{Access, How},
     kinds::{self, Order, Scope, Space, Type},
     lowering::{Target, instruction_op, native_forms},
     op::Op,
@@ -32,7 +32,7 @@ macro_rules! instructions {
     };
     ($text:literal $class:ident $slots:literal [$($part:ident $shift:literal),*]) => {
         #[inline(always)]
-        pub(super) unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
+        unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
             $(let $part: register!($class);)*
             // SAFETY: the caller vouches for the address.
             unsafe {
@@ -45,7 +45,7 @@ macro_rules! instructions {
         }
 
         #[inline(always)]
-        pub(super) unsafe fn red(at: u64, operand: u128, how: How) {
+        unsafe fn red(at: u64, operand: u128, how: How) {
             // SAFETY: the caller vouches for the address.
             unsafe {
                 qualified!(how, [Relaxed Release], "red", concat!(".", $text, " [{}], ", $slots, ";"),
@@ -60,29 +60,34 @@ macro_rules! stamp {
         $(mod $name {
             use super::*;
             instructions!($registers $text);
+
+            #[inline(always)]
+            pub(super) unsafe fn issue<W, A: Access, const RETURNS: bool>(cell: *mut W, operand: u128) -> u128 {
+                // SAFETY: the caller vouches for `cell`.
+                unsafe {
+                    if const { RETURNS || !A::HOW.allows_red() } {
+                        return located!(atom, cell, (operand), A::HOW.reading());
+                    }
+                    located!(red, cell, (operand), A::HOW);
+                    0
+                }
+            }
         })*
 
         /// Does the native form of `F` on `T`, and returns the old bits. Without `RETURNS` it may
         /// be a `red`, and the result has no meaning.
         #[inline(always)]
-        pub(super) unsafe fn issue<T: Value, F: Op, const RETURNS: bool>(
+        pub(super) unsafe fn issue<T: Value, F: Op, A: Access, const RETURNS: bool>(
             cell: *mut T::Word,
             operand: u128,
-            how: How,
         ) -> u128 {
-            locate(cell, how, #[inline(always)] |at, how| {
+            // SAFETY: the caller vouches for `cell`, which has the row's width.
+            unsafe {
                 $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
-                    // SAFETY: the caller vouches for `cell`, which has this form's width.
-                    unsafe {
-                        if RETURNS || !how.allows_red() {
-                            return $name::atom(at, operand, how.reading());
-                        }
-                        $name::red(at, operand, how);
-                        return 0;
-                    }
+                    return $name::issue::<_, A, RETURNS>(cell, operand);
                 })*
-                unreachable!("no such native form")
-            })
+            }
+            unreachable!("no such native form")
         }
 
         /// What the native add of the float `T` stores, where it does not flush subnormals.

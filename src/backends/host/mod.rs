@@ -29,6 +29,9 @@ const fn ordering(order: Order) -> Ordering {
     }
 }
 
+/// The host has every width.
+pub(crate) const fn check_target<T>(_: Option<kinds::Op>, _: Scope) {}
+
 /// A block stays on one OS thread, so its shared memory is private too.
 #[inline(always)]
 pub(crate) fn is_private<W, A: Access>(_cell: *mut W) -> bool {

@@ -118,7 +118,7 @@ impl Sequence<'_> {
             _ => ("#d_word", "and.b64 #d_word, #d_at, -4;"),
         };
         self.text.put(align);
-        (word, self.how.on_word(self.ty.size()))
+        (word, self.how.on_word())
     }
 
     /// Takes `#h_old` from its field of the word `#r_found`.
