@@ -10,8 +10,11 @@
 #[macro_use]
 mod output;
 
+mod arch;
 mod check;
 mod doctor;
+mod explain;
+mod parity;
 mod run;
 mod setup;
 
@@ -34,6 +37,10 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Show that the host and the device agree on every atomic operation.
+    Parity(parity::Args),
+    /// Print the PTX of one atomic call.
+    Explain(explain::Args),
     /// Run a PTX kernel on the simulator, and report races and other faults.
     Check(check::Args),
     /// Run a CUDA driver program on the simulator, and report races and other faults.
@@ -47,6 +54,8 @@ enum Command {
 impl Command {
     fn run(&self) -> anyhow::Result<Status> {
         match self {
+            Self::Parity(args) => parity::run(args),
+            Self::Explain(args) => explain::run(args),
             Self::Check(args) => check::run(args),
             Self::Run(args) => run::run(args),
             Self::Doctor(args) => doctor::run(args),

@@ -2,6 +2,8 @@
 
 mod conventions;
 mod doctor;
+mod explain;
+mod parity;
 #[cfg(target_os = "linux")]
 mod run;
 mod setup;

@@ -1,0 +1,269 @@
+//! Which calls there are: every operation on every type in every space, and every order and scope
+//! for each way of lowering.
+
+use super::{
+    Label, Visitor,
+    labels::{Named, Orders},
+    subjects::{Complex, Guarded, Opaque, Subject},
+};
+use atomscope::{
+    op::{self, Supports},
+    prelude::*,
+};
+use bytemuck::Pod;
+use core::ops::ControlFlow;
+use half::{bf16, f16};
+
+type Flow = ControlFlow<u128>;
+
+/// Shows the visitor one call on a `$cell<T, Sp>`, at the scope `S`.
+macro_rules! call {
+    ($visitor:ident, $cell:ident, $method:expr, $order:ty, $failure:ty, |$it:pat_param, $value:pat_param, $current:pat_param| $result:expr) => {{
+        macro_rules! label {
+            () => {
+                Label {
+                    subject_number: T::NUMBER,
+                    subject: T::NAME,
+                    size: size_of::<T>(),
+                    method: $method,
+                    order: <$order>::NAME,
+                    failure: <$failure>::NAME,
+                    scope: S::NAME,
+                    space: Sp::NAME,
+                }
+            };
+        }
+        $visitor.visit(const { label!().key() }, const { label!() }, #[inline(never)] |cell, value, current| {
+            #[cfg(target_arch = "nvptx64")]
+            // SAFETY: it is a comment, by which a report finds this function's PTX.
+            unsafe { core::arch::asm!("// call {};", const label!().key()) };
+            // SAFETY: a `Call` is given a valid cell in its space.
+            let $it = unsafe { $cell::<T, Sp>::from_ptr(cell.cast()) };
+            let ($value, $current) = (T::from_bits(value), T::from_bits(current));
+            $result
+        })?
+    }};
+}
+
+/// Declares groups of calls. Each is a function of the subject and the order, scope and space.
+macro_rules! groups {
+    ($(
+        $(#[$doc:meta])*
+        $group:ident<$($bound:path),* $(; $order_bound:path)?> on $cell:ident { $($method:ident $form:tt),* $(,)? }
+    )*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        fn $group<T, O, S, Sp>(visitor: &mut impl Visitor) -> Flow
+        where
+            T: Subject $(+ $bound)*,
+            O: Orders $(+ $order_bound)?,
+            S: Scope + Named,
+            Sp: Space + Named,
+        {
+            $(method!(visitor, $cell, $method $form);)*
+            Flow::Continue(())
+        }
+    )*};
+}
+
+/// The calls for one method, by the shape of its signature.
+macro_rules! method {
+    ($v:ident, $cell:ident, $name:ident (three forms $($arg:ident)?)) => {
+        paste::paste! {
+            method!($v, $cell, [<fetch_ $name>] (returns $($arg)?));
+            method!($v, $cell, [<$name _fetch>] (returns $($arg)?));
+            method!($v, $cell, $name (silent $($arg)?));
+        }
+    };
+    ($v:ident, $cell:ident, $name:ident ($result:ident $($arg:ident)?)) => {
+        call!($v, $cell, stringify!($name), O, O::Load, |cell, _value, _| {
+            $result(cell.$name($($arg(_value),)? O::default(), S::default()))
+        })
+    };
+    ($v:ident, $cell:ident, $name:ident [compares failing $($failure:ty),*]) => {$(
+        call!($v, $cell, stringify!($name), O, $failure, |cell, new, current| loop {
+            match cell.$name(current, new, O::default(), <$failure>::default(), S::default()) {
+                // A wrong verdict shows as a wrong value.
+                Ok(old) if old.to_bits() != current.to_bits() => break !old.to_bits(),
+                Err(old) if old.to_bits() == current.to_bits() => {
+                    if const { !matches!(stringify!($name).as_bytes(), b"compare_exchange_weak") } {
+                        break !old.to_bits();
+                    }
+                }
+                Ok(old) | Err(old) => break old.to_bits(),
+            }
+        });
+    )*};
+    ($v:ident, $cell:ident, update []) => {
+        call!($v, $cell, "update", O, O::Load, |cell, value, _| {
+            returns(cell.update(O::default(), O::Load::default(), S::default(), |old| mix(old, value)))
+        })
+    };
+    ($v:ident, $cell:ident, try_update []) => {
+        call!($v, $cell, "try_update", O, O::Load, |cell, value, _| {
+            let next = |old| (value.to_bits() & 1 == 1).then(|| mix(old, value));
+            match cell.try_update(O::default(), O::Load::default(), S::default(), next) {
+                Ok(old) | Err(old) => old.to_bits(),
+            }
+        })
+    };
+}
+
+fn returns(result: impl Subject) -> u128 {
+    result.to_bits()
+}
+
+fn silent((): ()) -> u128 {
+    0
+}
+
+fn value<T>(value: T) -> T {
+    value
+}
+
+fn count(value: impl Subject) -> u32 {
+    value.to_bits() as u32
+}
+
+/// An update that no instruction does.
+fn mix<T: Subject>(old: T, value: T) -> T {
+    T::from_bits(old.to_bits().wrapping_mul(3) ^ value.to_bits())
+}
+
+groups! {
+    load<Value; LoadOrder> on Atomic { load (returns) }
+    store<Value; StoreOrder> on Atomic { store (silent value) }
+    exchanges<Value> on Atomic {
+        swap (returns value),
+        compare_exchange [compares failing O::Load],
+        compare_exchange_weak [compares failing O::Load],
+        update [],
+        try_update [],
+    }
+    addition<Value, Supports<op::Add>> on Atomic { add (three forms value) }
+    subtraction<Value, Supports<op::Sub>> on Atomic { sub (three forms value) }
+    number<Number> on Atomic {
+        mul (three forms value), div (three forms value), rem (three forms value),
+        min (three forms value), max (three forms value),
+        raise_to (returns value), lower_to (returns value),
+    }
+    float<Float> on Atomic { minimum (three forms value), maximum (three forms value) }
+    bitwise<Value, Supports<op::And>, Supports<op::Or>, Supports<op::Xor>, Supports<op::Nand>> on Atomic {
+        and (three forms value), or (three forms value), xor (three forms value),
+        nand (three forms value),
+    }
+    integer<Integer> on Atomic {
+        shl (three forms count), shr (three forms count), inc (three forms), dec (three forms),
+    }
+    unsigned<Unsigned> on Atomic { inc_mod (three forms value), dec_mod (three forms value) }
+
+    locked_load<Pod; LoadOrder> on Locked { load (returns) }
+    locked_store<Pod; StoreOrder> on Locked { store (silent value) }
+    locked_exchanges<Pod> on Locked {
+        swap (returns value), compare_exchange [compares failing O::Load], update [], try_update [],
+    }
+    locked_addition<Pod, Supports<op::Add>> on Locked { add (three forms value) }
+
+    // One call for each way of lowering.
+    ways_u32<Integer> on Atomic {
+        fetch_add (returns value), add (silent value), fetch_mul (returns value), swap (returns value),
+        raise_to (returns value), try_update [],
+    }
+    ways_u8<Integer> on Atomic { fetch_add (returns value), fetch_or (returns value) }
+    ways_f32<Float> on Atomic { fetch_add (returns value), fetch_max (returns value) }
+    ways_add<Value, Supports<op::Add>> on Atomic { fetch_add (returns value) }
+    ways_compare<Value> on Atomic { compare_exchange [compares failing Relaxed, Acquire, SeqCst] }
+    ways_locked<Pod, Supports<op::Add>> on Locked { fetch_add (returns value) }
+}
+
+#[inline(always)]
+fn fences<T: Subject + Value, O: Orders + FenceOrder, S: Scope + Named, Sp: Space + Named>(
+    visitor: &mut impl Visitor,
+) -> Flow {
+    call!(visitor, Atomic, "fence", O, O::Load, |_, _, _| silent(fence(
+        O::default(),
+        S::default()
+    )));
+    Flow::Continue(())
+}
+
+/// Shows a group in each space at one order and scope; or in global memory at every scope, and
+/// every order or those listed.
+macro_rules! show {
+    ($visitor:ident, $subject:ty, $group:ident) => {
+        $group::<$subject, Relaxed, Device, Global>($visitor)?;
+        $group::<$subject, Relaxed, Block, Shared>($visitor)?;
+        $group::<$subject, SeqCst, System, Generic>($visitor)?;
+    };
+    ($visitor:ident, $subject:ty, $group:ident []) => {
+        show!($visitor, $subject, $group [Relaxed Acquire Release AcqRel SeqCst]);
+    };
+    ($visitor:ident, $subject:ty, $group:ident [$($order:ident)*]) => {$(
+        $group::<$subject, $order, Thread, Global>($visitor)?;
+        $group::<$subject, $order, Block, Global>($visitor)?;
+        $group::<$subject, $order, Cluster, Global>($visitor)?;
+        $group::<$subject, $order, Device, Global>($visitor)?;
+        $group::<$subject, $order, System, Global>($visitor)?;
+    )*};
+}
+
+/// Each row is subjects and their groups. `if wide` leaves it out below sm_90.
+macro_rules! matrix {
+    ($visitor:ident $($subjects:tt $(if $wide:ident)? => $groups:tt)*) => {
+        $(matrix!(@row $($wide)? $subjects $visitor $groups);)*
+    };
+    (@row wide $($row:tt)*) => {
+        #[cfg(any(not(target_arch = "nvptx64"), target_feature = "sm_90"))]
+        matrix!(@row $($row)*);
+    };
+    (@row [$($subject:ty),*] $visitor:ident $groups:tt) => {
+        $(matrix!(@one $visitor $subject, $groups);)*
+    };
+    (@one $visitor:ident $subject:ty, { $($group:ident $([$($order:ident)*])?),* }) => {{
+        #[inline(never)]
+        fn show(visitor: &mut impl Visitor) -> Flow {
+            $(show!(visitor, $subject, $group $([$($order)*])?);)*
+            Flow::Continue(())
+        }
+        if $visitor.wants(<$subject as Subject>::NUMBER) {
+            show($visitor)?;
+        }
+    }};
+}
+
+pub(super) fn visit(visitor: &mut impl Visitor) -> Flow {
+    matrix! { visitor
+        [u8, u16, u32, u64, usize] => {
+            load, store, exchanges, addition, subtraction, number, bitwise, integer, unsigned
+        }
+        [i8, i16, i32, i64, isize] => {
+            load, store, exchanges, addition, subtraction, number, bitwise, integer
+        }
+        [u128] if wide => {
+            load, store, exchanges, addition, subtraction, number, bitwise, integer, unsigned
+        }
+        [i128] if wide => { load, store, exchanges, addition, subtraction, number, bitwise, integer }
+        [bool] => { load, store, exchanges, bitwise }
+        [*mut u8] => { load, store, exchanges }
+        [f16, bf16, f32, f64] => { load, store, exchanges, addition, subtraction, number, float }
+        [[f16; 2], [bf16; 2], [f32; 2]] => { load, store, exchanges, addition, subtraction }
+        [[f32; 4]] if wide => { load, store, exchanges }
+        [[f32; 4]] => { addition, subtraction }
+        [Opaque<u8>, Opaque<[u8; 2]>, Opaque<[u8; 4]>] => { load, store, exchanges }
+        [Complex<f32>] => { load, store, exchanges, addition }
+        [Complex<f64>] if wide => { load, store, exchanges, addition }
+        [Guarded<[u8; 3]>, Guarded<[u32; 3]>] => { locked_load, locked_store, locked_exchanges }
+        [Guarded<u128>] => { locked_load, locked_store, locked_exchanges, locked_addition }
+
+        [u32] => {
+            ways_u32 [], ways_compare [], load [Relaxed Acquire SeqCst],
+            store [Relaxed Release SeqCst], fences [Acquire Release AcqRel SeqCst]
+        }
+        [u8] => { ways_u8 [], ways_compare [], load [Relaxed Acquire SeqCst] }
+        [f32] => { ways_f32 [], load [Relaxed Acquire SeqCst] }
+        [[f32; 2]] => { ways_add [] }
+        [u128] if wide => { ways_add [], load [Relaxed Acquire SeqCst] }
+        [Guarded<u128>] => { ways_locked [], locked_load [Relaxed Acquire SeqCst] }
+    }
+    Flow::Continue(())
+}
