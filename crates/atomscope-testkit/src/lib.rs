@@ -7,6 +7,7 @@
 
 pub mod cuda;
 pub mod device;
+pub mod refused;
 
 use std::process::Command;
 

@@ -1,0 +1,6 @@
+//! The PTX that the macros and the emitter write, held to rules.
+
+mod assembled;
+mod emitter;
+mod from_rust;
+mod support_table;

@@ -1,0 +1,64 @@
+//! Keeps the tables in `docs/support.md` true.
+
+use atomscope::emit::{Error, Lowering, Op, Operation, Order, Request, Scope, Space, Type};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/support.md");
+
+fn cell(operation: Operation, ty: Type, arch: u32) -> &'static str {
+    let request = Request::new(operation, ty, Order::SeqCst, Scope::Device).space(Space::Global);
+    match request.arch(arch).lowering() {
+        Ok(Lowering::Instruction) => "**one**",
+        Ok(Lowering::MaskedWord) => "**word**",
+        Ok(Lowering::FloatBits) => "**bits**",
+        Ok(Lowering::PerElement) => "each",
+        Ok(Lowering::Loop) => "loop",
+        Err(Error::TooWide { .. }) => "refused",
+        Err(Error::Type { .. }) => "",
+        other => panic!("the page has no word for {other:?}"),
+    }
+}
+
+/// Groups the items that have equal keys, in order of first appearance.
+fn grouped<T, K: PartialEq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|group| key(&group[0]) == key(&item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
+}
+
+fn table(arch: u32) -> String {
+    let moves = [Operation::Load, Operation::Store, Operation::Swap, Operation::CompareExchange];
+    let operations = moves.into_iter().chain(Op::ALL.iter().map(|&op| Operation::Op(op)));
+    let column = |operation: &Operation| {
+        Type::ALL.iter().map(|&ty| cell(*operation, ty, arch)).collect::<Vec<_>>()
+    };
+    let columns = grouped(operations, column);
+    let row = |ty: &Type| {
+        columns.iter().map(|group| cell(group[0], *ty, arch)).collect::<Vec<_>>().join(" | ")
+    };
+    fn names(group: &[impl ToString]) -> String {
+        group.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    }
+    let heads: Vec<_> = columns.iter().map(|group| names(group)).collect();
+    let mut table = format!("| | {} |\n|{}\n", heads.join(" | "), "---|".repeat(heads.len() + 1));
+    for types in grouped(Type::ALL.iter().copied(), row) {
+        table += &format!("| {} | {} |\n", names(&types), row(&types[0]));
+    }
+    table
+}
+
+#[test]
+fn the_page_has_the_table_of_every_architecture() {
+    let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
+    for (heading, archs) in
+        [("sm_70 to sm_89", [70, 75, 80, 89]), ("sm_90 and newer", [90, 100, 103, 120])]
+    {
+        for section in archs.map(|arch| format!("## {heading}\n\n{}\n", table(arch))) {
+            assert!(page.contains(&section), "docs/support.md should have:\n\n{section}");
+        }
+    }
+}
