@@ -79,6 +79,17 @@ pub fn scatter<A: Total, O: Fold<A> + Default>(
     scatter.finish();
 }
 
+/// Each item goes to one of two scatters, from one line, so that their lanes run together.
+#[kernel]
+pub fn scatter_to_either(t: Ctx, items: &[[u32; 2]], bins: &[Atomic<u32>]) {
+    let (low, high) = bins.split_at(bins.len() / 2);
+    let mut scatters = [low, high].map(|bins| Scatter::new(t, Add, bins, &[], Device));
+    for [side, index] in t.stride(items.len()).map(|item| items[item]) {
+        scatters[side as usize].push(index as usize, 1).expect("it is in range");
+    }
+    scatters.into_iter().for_each(Scatter::finish);
+}
+
 /// Counts `bytes[skip..]` twice in the same private cells, and notes the highest stray index.
 #[kernel]
 pub fn count_twice(

@@ -4,3 +4,7 @@ atomscope_kernel::embed_ptx!();
 
 pub mod combining;
 pub mod waiting;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/patterns.md")]
+struct Manual;

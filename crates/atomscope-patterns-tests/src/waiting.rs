@@ -94,7 +94,7 @@ pub fn rotate(t: Ctx, values: &[Slot<u32>], barrier: &GridBarrier) {
 
 /// Each thread takes a ticket from one of the counters, and adds its id beside it.
 #[kernel]
-pub fn take_tickets(t: Ctx, counters: &[Mutex<[u64; 2], Global>], tickets: &[Slot<u64>]) {
+pub fn take_tickets(t: Ctx, counters: &[Mutex<[u64; 2]>], tickets: &[Slot<u64>]) {
     let mut counter = counters[t.global_id() % counters.len()].lock(t);
     tickets[t.global_id()].set(counter[0]);
     *counter = [counter[0] + 1, counter[1] + t.global_id() as u64];

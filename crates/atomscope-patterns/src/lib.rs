@@ -6,7 +6,7 @@
 //!
 //! let exec = Executor::host(); // or `sim()`, `gpu(0)` or `auto()`
 //! let values = exec.upload(&[1e30f32, 1.0, -1e30])?;
-//! assert_eq!(launch::reduce(Max, &values, 0.0f32)?, 1e30);
+//! assert_eq!(launch::reduce(Max, &values, 0.0)?, 1e30);
 //! assert_eq!(launch::reduce(Add, &values, ExactTotal::new())?.value(), 1.0);
 //! # Ok::<(), atomscope_patterns::Error>(())
 //! ```
@@ -72,3 +72,7 @@ pub use {
     error::Error,
     log::{Log, LogEntry},
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

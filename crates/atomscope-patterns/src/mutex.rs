@@ -55,9 +55,9 @@ unsafe impl<T: Send, Sp: Space, S: Scope> Sync for Mutex<T, Sp, S> where Atomic<
 
 // SAFETY: like `Locked`, it is the value and then a word that is zero when free, aligned to 8. Any
 // bytes are valid, a `Pod` has no padding to write, and the lock excludes every other thread.
-unsafe impl<T: Pod + Send, Sp: Space> Writable<Sp> for Mutex<T, Sp>
+unsafe impl<T: Pod + Send, Sp: Space, In: Space> Writable<In> for Mutex<T, Sp>
 where
-    Atomic<u32, Sp>: Writable<Sp>,
+    Atomic<u32, Sp>: Writable<In>,
 {
     type Value = Locked<T>;
 }

@@ -128,7 +128,9 @@ impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
 
     #[inline(always)]
     fn release(&self, lanes: Warp<'_>, partial: O::Partial) {
-        let pooled = self.op.pool(lanes, self.index, partial);
+        // Lanes that are here together may be working for different scatters, so compare addresses.
+        let address = self.targets.as_ptr().wrapping_add(self.index).addr();
+        let pooled = self.op.pool(lanes, address, partial);
         match (pooled.filter(|_| self.index != NOWHERE), self.private) {
             (None, _) => {}
             (Some(ours), Some(private)) => {

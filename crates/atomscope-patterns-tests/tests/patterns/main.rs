@@ -1,6 +1,7 @@
 //! Each helper against a sequential reference, on the host, the simulator and a GPU.
 
 mod barriers;
+mod code;
 mod exact;
 mod histogram;
 mod log;

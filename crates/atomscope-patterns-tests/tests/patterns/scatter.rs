@@ -4,7 +4,7 @@ use atomscope_kernel::prelude::*;
 use atomscope_kernel::{Checking, Instance, Module, Simulator};
 use atomscope_patterns::op::{Add, Max, Min};
 use atomscope_patterns::{Combine, Error, ExactTotal, Fold, Total, host, launch};
-use atomscope_patterns_tests::combining::{ScatterKernel, scatter};
+use atomscope_patterns_tests::combining::{ScatterKernel, scatter, scatter_to_either};
 use atomscope_testkit::{cuda, needs, on_executors};
 use fastrand::Rng;
 
@@ -88,6 +88,18 @@ fn minima_and_maxima_scatter(exec: &Executor) {
 #[on_executors]
 fn exact_sums_are_targets(exec: &Executor) {
     check_kernel::<ExactTotal<f64>, Add>(exec, ExactTotal::new(), hard_values, assert_sums_to);
+}
+
+#[on_executors]
+fn lanes_of_different_scatters_do_not_mix(exec: &Executor) {
+    for_each_size(exec, |rng, len| {
+        let (items, mut bins) = (many(len, || [rng.u32(..2), rng.u32(..3)]), exec.zeros(6)?);
+        exec.launch(any_grid(rng), scatter_to_either(&exec.upload(&items)?, &mut bins))?;
+        let count =
+            |bin: u32| items.iter().filter(|&&item| item == [bin / 3, bin % 3]).count() as u32;
+        assert_eq!(bins.download()?, Vec::from_iter((0..6).map(count)));
+        Ok(())
+    });
 }
 
 #[on_executors]

@@ -11,6 +11,7 @@ use atomscope_patterns_tests::waiting::Plan;
 use atomscope_testkit::needs;
 
 use crate::barriers::{PLAN, run_exchange, run_rotation};
+use crate::code::only;
 use crate::log::run_trace;
 use crate::mutex::run_tickets;
 
@@ -24,20 +25,6 @@ pub(crate) fn swapped<'a>(call: Call<'a>, edited: Option<&'a Module>) -> Call<'a
     }
 }
 
-/// The module with no entry but this one, which is quicker to load.
-fn only(entry: &str) -> String {
-    let mut parts = PTX.ptx(90).unwrap().split(".visible .entry ");
-    let mut text = parts.next().unwrap().to_owned();
-    for part in parts {
-        let (body, rest) = part.split_at(part.find("\n}\n").unwrap() + 3);
-        if body.starts_with(&format!("{entry}(")) {
-            text = text + ".visible .entry " + body;
-        }
-        text += rest;
-    }
-    text
-}
-
 /// Checks that `run` is clean on the entry as compiled, and races after each edit by itself.
 #[track_caller]
 fn assert_caught(
@@ -45,7 +32,7 @@ fn assert_caught(
     edits: &[(&str, &str)],
     run: impl Fn(&Devices, Option<&Module>) -> Result<(), Error>,
 ) {
-    let original = only(entry);
+    let original = only(&PTX, entry);
     let first_failure = |text: String, seeds| {
         let module = Module::from_ptx(text);
         let devices = |seed| Simulator::new().seed(seed).devices(2).unwrap();

@@ -90,9 +90,9 @@ impl<F: ExactFloat, Sp: Space> ExactSum<F, Sp> {
 }
 
 // SAFETY: it is as many atomic words as the total has plain ones, and any of them are valid.
-unsafe impl<F: ExactFloat, Sp: Space> Writable<Sp> for ExactSum<F, Sp>
+unsafe impl<F: ExactFloat, Sp: Space, In: Space> Writable<In> for ExactSum<F, Sp>
 where
-    Atomic<u32, Sp>: Writable<Sp>,
+    Atomic<u32, Sp>: Writable<In>,
 {
     type Value = ExactTotal<F>;
 }

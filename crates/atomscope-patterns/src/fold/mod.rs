@@ -108,11 +108,11 @@ mod private {
         );
 
         /// Returns the partial result that this lane must publish, once the lanes that have the
-        /// same `index` have pooled what they can.
+        /// same target `address` have pooled what they can.
         fn pool(
             self,
             lanes: Warp<'_>,
-            index: usize,
+            address: usize,
             partial: Self::Partial,
         ) -> Option<Self::Partial>;
 

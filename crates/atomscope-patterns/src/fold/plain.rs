@@ -88,13 +88,13 @@ impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
     }
 
     #[inline(always)]
-    fn pool(self, lanes: Warp<'_>, index: usize, partial: T) -> Option<T> {
-        // A match is slow where the indices all differ, so first see whether one of them repeats.
-        let first = lanes.shuffle(index as u32, lanes.mask().trailing_zeros());
-        if lanes.ballot(index as u32 == first).is_power_of_two() {
+    fn pool(self, lanes: Warp<'_>, address: usize, partial: T) -> Option<T> {
+        // A match is slow where the addresses all differ, so first see whether one of them repeats.
+        let first = lanes.shuffle(address as u32, lanes.mask().trailing_zeros());
+        if lanes.ballot(address as u32 == first).is_power_of_two() {
             return Some(partial);
         }
-        gather(lanes, lanes.match_any(index), self, partial)
+        gather(lanes, lanes.match_any(address), self, partial)
     }
 
     #[inline(always)]
