@@ -69,15 +69,29 @@ pub(crate) struct Args {
     /// How many blocks can run at once on a device.
     #[arg(long, value_name = "N", default_value_t = Config::default().resident_blocks)]
     resident_blocks: u32,
-    /// Give up on a run after this many instructions, with a warp's counted once.
-    #[arg(long, value_name = "N", default_value_t = 100_000_000)]
-    max_steps: u64,
+    /// Give up on a run after this many instructions, with a warp's counted once
+    /// [default: 20 million, and 2000 for each warp].
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
     /// The most memory that buffers and variables may take.
     #[arg(long, value_name = "BYTES", default_value_t = Config::default().memory_limit)]
     max_memory: u64,
     /// Print one JSON object.
     #[arg(long)]
     json: bool,
+}
+
+impl Args {
+    /// By default it ends an endless loop within seconds, and yet grows with the launch.
+    fn step_limit(&self) -> u64 {
+        let threads = self
+            .grid
+            .iter()
+            .chain(&self.block)
+            .fold(1, |all: u64, &n| all.saturating_mul(n.into()));
+        self.max_steps
+            .unwrap_or(threads.div_ceil(32).saturating_mul(2000).saturating_add(20_000_000))
+    }
 }
 
 fn dimensions(text: &str) -> Result<[u32; 3], String> {
@@ -177,7 +191,7 @@ fn run_once(
     config.seed = seed;
     config.races = !args.no_races;
     config.resident_blocks = args.resident_blocks;
-    config.step_limit = args.max_steps;
+    config.step_limit = args.step_limit();
     config.memory_limit = args.max_memory;
     let mut machine = Machine::new(config)?;
 
@@ -202,7 +216,7 @@ fn run_once(
     match result {
         Ok(()) => summary.add_outcome(arguments.download(&machine, &addresses)?, seed),
         Err(Error::Fault(_)) => Ok(()),
-        Err(error) if machine.counters().steps > args.max_steps => {
+        Err(error) if machine.counters().steps > args.step_limit() => {
             Err(anyhow!("{error} with --max-steps (seed {seed})"))
         }
         Err(error) => Err(error.into()),

@@ -1,5 +1,6 @@
 //! Runs the `atomscope` command, with a module for each subcommand.
 
+mod check;
 mod conventions;
 mod doctor;
 mod explain;

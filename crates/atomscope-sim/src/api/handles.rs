@@ -78,4 +78,6 @@ pub struct Counters {
     pub atomics: u64,
     /// Those of `atomics` that went to shared memory.
     pub shared_atomics: u64,
+    /// Grows whenever memory changes or a thread starts or exits, so it stands still during a spin.
+    pub changes: u64,
 }

@@ -152,7 +152,7 @@ impl Machine {
         let (region, range) = world.memory.range_mut(address, bytes.len() as u64)?;
         region.bytes.write(range.start, bytes);
         region.shadow.overwrite(range);
-        world.changes += 1;
+        world.counters.changes += 1;
         Ok(())
     }
 

@@ -107,7 +107,7 @@ impl Slice<'_> {
         if !effects.changed {
             return next;
         }
-        self.world.changes += 1;
+        self.world.counters.changes += 1;
         self.group.changed = true;
         self.warp.idle = 0;
         let mut woken = false;
@@ -307,7 +307,7 @@ impl Slice<'_> {
 #[inline]
 fn valid_lanes(addresses: &Row, target: Target, request: &Request<'_>) -> LaneMask {
     let size = request.access.size() as u64;
-    let len = if request.may_be_on_containing_word() {
+    let len = if request.may_be_on_containing_word() && target.kind != TargetKind::Parameters {
         target.len.next_multiple_of(4)
     } else {
         target.len

@@ -139,7 +139,7 @@ impl Slice<'_> {
             Some((TargetKind::Parameters, t)) => {
                 Some(("the kernel's parameters".into(), t.base, t.len))
             }
-            _ if self.target(address, Space::Generic).is_some_and(|t| t.holds(address)) => {
+            None if self.target(address, Space::Generic).is_some_and(|t| t.holds(address)) => {
                 return Complaint::new(
                     format!("{subject} is outside the state space that the instruction names"),
                     "the address is valid only in another space",

@@ -1,4 +1,4 @@
-//! A block's sixteen barriers, and a cluster's one.
+//! A block's sixteen barriers.
 //!
 //! Threads meet by a barrier's id, not by its instruction, so a compiler may copy it. A warp
 //! arrives when all its lanes that have not exited do, and counts as 32 threads.
@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::slice::{Next, Slice};
 use super::warp::{Group, State};
 use super::{Cluster, World};
-use crate::model::{Clock, Gathering};
-use crate::program::{BarrierKind, BarrierOp, LaneMask, Op, Scope, Src, WARP_SIZE, lanes};
+use crate::model::Gathering;
+use crate::program::{BarrierKind, BarrierOp, LaneMask, Op, Src, WARP_SIZE, lanes};
 use crate::report::Complaint;
 use crate::{Error, FindingKind};
 
@@ -28,32 +28,6 @@ pub(super) struct Barrier {
     voters: u32,
     ayes: u32,
     published: Gathering,
-}
-
-#[derive(Debug)]
-pub(super) struct ClusterBarrier {
-    /// How many threads have neither arrived nor exited.
-    missing: u32,
-    is_in_use: bool,
-    published: Clock,
-    /// What was published the last time that all arrived.
-    completed: Clock,
-}
-
-impl ClusterBarrier {
-    pub(super) fn new(threads: u32) -> Self {
-        Self {
-            missing: threads,
-            is_in_use: false,
-            published: Clock::Empty,
-            completed: Clock::Empty,
-        }
-    }
-
-    /// Stops waiting for these lanes.
-    pub(super) fn excuse(&mut self, mask: LaneMask) {
-        self.missing -= mask.count_ones();
-    }
 }
 
 impl Slice<'_> {
@@ -92,60 +66,6 @@ impl Slice<'_> {
         let (message, remedy): (String, String) = misuse;
         Err(self.fault(FindingKind::Barrier, active, Complaint::new(message, "", remedy)))
     }
-
-    pub(super) fn arrive_at_cluster(
-        &mut self,
-        release: bool,
-        active: LaneMask,
-    ) -> Result<(), Error> {
-        let again = active & (self.warp.cluster_arrived | self.warp.cluster_passed);
-        if again != 0 {
-            let message = "a thread arrives twice at its cluster's barrier";
-            let complaint =
-                Complaint::new(message, "", "wait at the barrier before arriving again");
-            return Err(self.fault(FindingKind::Barrier, again, complaint));
-        }
-        self.warp.cluster_arrived |= active;
-        let time = self.tick();
-        let barrier = &mut *self.cluster_barrier;
-        barrier.excuse(active);
-        barrier.is_in_use = true;
-        if !self.world.config.races {
-        } else if release {
-            self.warp.clocks.publish(active, time, &mut barrier.published);
-        } else {
-            let level = self.grid.level(Scope::Cluster);
-            lanes(active).for_each(|lane| {
-                self.warp.clocks.publish_fenced(lane, level, &mut barrier.published)
-            });
-        }
-        Ok(())
-    }
-
-    pub(super) fn wait_for_cluster(&mut self, active: LaneMask) -> Result<Next, Error> {
-        self.split_off_inactive(active);
-        let absent = active & !(self.warp.cluster_arrived | self.warp.cluster_passed);
-        if absent != 0 {
-            let message = "a thread waits at its cluster's barrier, but has not arrived at it";
-            let complaint =
-                Complaint::new(message, "", "put `barrier.cluster.arrive` before the wait");
-            return Err(self.fault(FindingKind::Barrier, absent, complaint));
-        }
-        if active & !self.warp.cluster_passed != 0 {
-            self.group.state = State::AtClusterBarrier;
-            return Ok(Next::Regroup);
-        }
-        self.warp.cluster_passed &= !active;
-        let time = self.tick();
-        self.warp.clocks.learn_together(
-            active,
-            self.warp.live,
-            &self.cluster_barrier.completed,
-            time,
-        );
-        self.advance();
-        Ok(Next::Regroup)
-    }
 }
 
 impl Cluster {
@@ -167,11 +87,10 @@ impl Cluster {
             }
             Some(_) => return Ok(()),
         }
+        let warps = &self.warps[self.warps_of(rank)];
         let block = &mut self.blocks[rank];
         let is_complete = |barrier: &Barrier| {
             let expected = barrier.threads.map_or(block.live_warps, |n| n as usize / WARP_SIZE);
-            let warps = &self.warps
-                [rank * (self.warps.len() / self.grid.shape.cluster_blocks() as usize)..];
             // A warp that arrived and then exited must not stand in for one that is still to come.
             let counts = |&warp: &usize| barrier.threads.is_some() || warps[warp].live != 0;
             lanes(barrier.arrived).filter(counts).count() >= expected
@@ -307,25 +226,6 @@ impl Cluster {
                     }
                 }
                 warp.groups[position] = group.resumed();
-            }
-        }
-    }
-
-    pub(super) fn complete_cluster_barrier(&mut self) {
-        let barrier = &mut self.barrier;
-        if barrier.missing != 0 || !std::mem::take(&mut barrier.is_in_use) {
-            return;
-        }
-        barrier.completed = std::mem::take(&mut barrier.published);
-        for (index, warp) in self.warps.iter_mut().enumerate() {
-            barrier.missing += warp.live.count_ones();
-            warp.cluster_passed |= std::mem::take(&mut warp.cluster_arrived);
-            let could_run = warp.can_run();
-            let waiting =
-                warp.groups.iter_mut().filter(|group| group.state == State::AtClusterBarrier);
-            waiting.for_each(|group| group.state = State::Ready);
-            if !could_run && warp.can_run() {
-                self.ready.push(index);
             }
         }
     }

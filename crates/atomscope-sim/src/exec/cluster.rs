@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 
-use super::barrier::{Barrier, ClusterBarrier};
+use super::barrier::Barrier;
+use super::cluster_barrier::ClusterBarrier;
 use super::slice::{Pace, Slice};
 use super::warp::{Group, Warp};
 use super::{Grid, World};
@@ -89,7 +90,7 @@ impl Cluster {
                 links: Vec::new(),
             });
         }
-        world.changes += 1;
+        world.counters.changes += 1;
         let barrier = ClusterBarrier::new(threads * shape.cluster_blocks());
         Ok(Self { grid: grid.clone(), ready: (0..warps.len()).collect(), blocks, warps, barrier })
     }

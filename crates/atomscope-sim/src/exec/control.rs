@@ -161,7 +161,7 @@ impl Slice<'_> {
         self.warp.live &= !active;
         self.warp.frames.iter_mut().for_each(|frame| frame.lanes &= !active);
         self.cluster_barrier.excuse(active & !self.warp.cluster_arrived);
-        self.world.changes += 1;
+        self.world.counters.changes += 1;
         self.resume_collectives();
         Next::Regroup
     }

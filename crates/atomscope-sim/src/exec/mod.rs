@@ -8,6 +8,7 @@ mod address;
 mod barrier;
 mod builtin;
 mod cluster;
+mod cluster_barrier;
 mod collective;
 mod control;
 mod grid;

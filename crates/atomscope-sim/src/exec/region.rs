@@ -245,12 +245,16 @@ impl Element<'_> {
                     if on_word { stamp.on_containing_word(update.touched(lane)) } else { stamp };
                 let apply = |old| update.apply::<N>(ty, lane, old);
                 let (mut old, new) = bytes.update::<N>(offset, apply);
-                if !(new.is_some() && checker.try_write(stamp.updating(), (offset, N), old)) {
+                let is_recorded = match new {
+                    Some(_) => checker.try_write(stamp.updating(), (offset, N), old),
+                    None => checker.try_read(stamp, (offset, N)),
+                };
+                if is_recorded {
+                    changed |= new.is_some_and(|new| new != old);
+                } else {
                     let current = old;
                     old = update_in_full::<N>(checker, stamp, bytes, offset, current, &apply);
                     changed |= bytes.load::<N>(offset) != current;
-                } else {
-                    changed |= new != Some(old);
                 }
                 self.put::<N>(lane, old);
             }),

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::barrier::ClusterBarrier;
 use super::cluster::Block;
+use super::cluster_barrier::ClusterBarrier;
 use super::warp::{Frame, Group, State, Warp};
 use super::{Grid, Kernel, World, grid};
 use crate::model::{SiteId, ThreadId};

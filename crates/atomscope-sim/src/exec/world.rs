@@ -24,8 +24,6 @@ pub(crate) struct World {
     pub rng: fastrand::Rng,
     pub counters: Counters,
     pub output: String,
-    /// Counts what could end a spin: changes to memory, and threads that start or exit.
-    pub changes: u64,
     /// The nanoseconds that the clock has skipped for sleeping threads. A step takes one more.
     pub skipped_time: u64,
     pub thread_bytes: u64,
@@ -46,7 +44,6 @@ impl World {
             rng,
             counters: Counters::default(),
             output: String::new(),
-            changes: 0,
             skipped_time: 0,
             thread_bytes: 0,
             scratch: Box::new([[0; WARP_SIZE]; 8]),
@@ -91,7 +88,7 @@ impl World {
 
     /// Numbers a launch or a copy.
     pub(crate) fn start_operation(&mut self, stream: u32) -> Result<u32, Error> {
-        self.changes += 1;
+        self.counters.changes += 1;
         self.ledger.start_operation(stream).ok_or_else(|| {
             Error::Limit(
                 "four million launches and copies ran with no moment at which the host had waited \

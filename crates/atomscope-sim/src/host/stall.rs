@@ -51,7 +51,9 @@ impl Scheduler {
     #[inline]
     pub(super) fn is_stuck(&mut self, spun: bool) -> Result<bool, Error> {
         let (patience, warps) = (&mut self.patience, self.warps.max(1));
-        if std::mem::replace(&mut patience.changes, self.world.changes) != self.world.changes {
+        if std::mem::replace(&mut patience.changes, self.world.counters.changes)
+            != self.world.counters.changes
+        {
             (patience.quiet_turns, patience.quiet_spins) = (0, 0);
         }
         patience.quiet_turns += 1;
@@ -89,7 +91,7 @@ impl Scheduler {
     fn probe(&mut self, rounds: u64) -> Result<bool, Error> {
         /// Bounds the memory of a probe, and so the length of a cycle that can be recognised.
         const MAX_STATES: usize = 1 << 20;
-        let changes = self.world.changes;
+        let changes = self.world.counters.changes;
         let mut states = FxHashSet::default();
         let (mut round, mut last_new) = (0, 0);
         // A warp behind a barrier may show its first new state only when another's loop comes round.
@@ -98,7 +100,7 @@ impl Scheduler {
             for index in 0..self.clusters.len() {
                 for warp in self.clusters[index].ready().to_vec() {
                     self.turn(index, warp, Some(Pace::Probing))?;
-                    if self.world.changes != changes {
+                    if self.world.counters.changes != changes {
                         return Ok(false);
                     }
                     if states.insert(self.clusters[index].fingerprint(warp)) {

@@ -40,6 +40,12 @@ impl Ledger {
         Self { streams: vec![0], rng, allow_stale: true, conflicts, seen, detailed_writes }
     }
 
+    /// Whether the writes that get a full history are used up.
+    #[inline]
+    pub(super) fn is_brief(&self) -> bool {
+        self.detailed_writes == 0
+    }
+
     /// Numbers a launch or a copy, unless there are too many.
     pub(crate) fn start_operation(&mut self, stream: u32) -> Option<u32> {
         let operation = self.streams.len();
@@ -80,9 +86,10 @@ pub(crate) struct Accessor<'a> {
 
 impl Accessor<'_> {
     /// Whether `earlier` precedes this access in clock order.
-    #[inline]
+    #[inline(always)]
     pub(super) fn knows(&self, earlier: Stamp) -> bool {
         earlier.is_none()
+            || earlier.is_observed()
             || earlier.thread == self.stamp.thread
             || self.knows_any(earlier.thread, 1 << earlier.thread.lane(), earlier.time)
     }
@@ -101,15 +108,18 @@ impl Accessor<'_> {
         at_once || self.clock.knows_any(thread, mask, time)
     }
 
-    #[inline]
+    #[inline(always)]
     fn follows_operation_of(&self, thread: ThreadId) -> bool {
-        let operation = thread.operation();
-        operation != self.stamp.thread.operation()
-            && self.clock.knows_operation(self.ledger.streams[operation as usize], operation)
+        thread.operation() != self.stamp.thread.operation() && self.follows(thread.operation())
+    }
+
+    #[inline(never)]
+    fn follows(&self, operation: u32) -> bool {
+        self.clock.knows_operation(self.ledger.streams[operation as usize], operation)
     }
 
     /// Whether `earlier` is so far in the past that it is not worth remembering.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_settled(&self, earlier: Stamp) -> bool {
         earlier.is_none()
             || self.vantage.private && earlier.time <= self.vantage.synced_at
@@ -117,7 +127,7 @@ impl Accessor<'_> {
     }
 
     /// Whether this access can take the place of `earlier` with no race going unseen.
-    #[inline]
+    #[inline(always)]
     pub(super) fn supersedes(&self, earlier: Stamp) -> bool {
         self.is_settled(earlier) || self.stamp.is_as_strict_as(earlier) && self.knows(earlier)
     }
@@ -130,7 +140,7 @@ impl Accessor<'_> {
     }
 
     /// Reports a race with an access that only clock order could put before this one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&mut self, earlier: Stamp, offset: usize) {
         if earlier.is_none() {
             return;

@@ -72,21 +72,23 @@ impl Checker<'_> {
     /// Returns what a load reads, given what is in memory.
     #[inline(always)]
     pub(crate) fn load(&mut self, stamp: Stamp, span: Span, current: u128) -> u128 {
-        let acquires = self.semantics.acquires;
+        if self.try_read(stamp, span) { current } else { self.load_in_full(stamp, span, current) }
+    }
+
+    /// Records a read that needs no history, or returns `false`.
+    #[inline(always)]
+    pub(crate) fn try_read(&mut self, stamp: Stamp, span: Span) -> bool {
         let (shadow, access) = self.access(stamp);
-        if !acquires && shadow.try_read(&access, span.0, span.1) {
-            return current;
+        let is_recorded = shadow.try_read(&access, span.0, span.1);
+        if is_recorded && self.semantics.acquires {
+            // An earlier relaxed read of the location may have left something to acquire.
+            self.take(stamp, span, &Source::default());
         }
-        self.load_in_full(stamp, span, current)
+        is_recorded
     }
 
     #[inline(never)]
     fn load_in_full(&mut self, stamp: Stamp, span: Span, current: u128) -> u128 {
-        let (shadow, access) = self.access(stamp);
-        if shadow.try_read(&access, span.0, span.1) {
-            self.take(stamp, span, &Source::default());
-            return current;
-        }
         let source = self.choose(stamp, span, current, false);
         self.finish_read(stamp, span, &source);
         source.value

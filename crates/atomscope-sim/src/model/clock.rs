@@ -1,15 +1,13 @@
 //! Vector clocks for millions of threads.
 //!
 //! A clock is a persistent Patricia trie. Copies share their nodes, so a copy is one pointer, and a
-//! join visits only the parts in which two clocks differ. A leaf has 32 times: those of a warp's
-//! lanes, of a block's whole warps, or the last finished operations of 32 streams.
+//! join visits only the parts in which two clocks differ. A leaf has the times of one block: of its
+//! 32 warps as wholes, and then of single threads. Or it has the last operations of 32 streams.
 
 use std::rc::Rc;
 
 use super::ThreadId;
 use crate::program::{LaneMask, WARP_SIZE, lanes};
-
-pub(super) type Times = [u32; WARP_SIZE];
 
 /// The accesses that precede some point of an execution.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +21,8 @@ pub(crate) enum Clock {
 #[derive(Clone, Debug)]
 pub(crate) struct Leaf {
     key: u64,
-    times: Times,
+    /// Those past the end are 0.
+    times: Vec<u32>,
 }
 
 /// The keys below agree with `key` above `bit`, and `bit` picks the child.
@@ -34,12 +33,39 @@ pub(crate) struct Branch {
     children: [Clock; 2],
 }
 
-fn warp_key(thread: ThreadId) -> u64 {
-    thread.0 >> ThreadId::WARP << 1
+impl Leaf {
+    #[inline]
+    fn time(&self, index: usize) -> u32 {
+        self.times.get(index).copied().unwrap_or(0)
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        // Whole chunks are compared with no branch, which vectorises.
+        let covers = |(own, other): (&[u32], &[u32])| {
+            own.iter().zip(other).fold(true, |all, (a, b)| all & (a >= b))
+        };
+        self.times.len() >= other.times.len()
+            && self.times.chunks(WARP_SIZE).zip(other.times.chunks(WARP_SIZE)).all(covers)
+    }
+
+    fn joined(&self, other: &Self) -> Self {
+        let (mut longer, shorter) = if self.times.len() < other.times.len() {
+            (other.clone(), self)
+        } else {
+            (self.clone(), other)
+        };
+        longer.times.iter_mut().zip(&shorter.times).for_each(|(a, &b)| *a = b.max(*a));
+        longer
+    }
 }
 
 fn block_key(thread: ThreadId) -> u64 {
-    thread.0 >> ThreadId::BLOCK << (ThreadId::BLOCK - ThreadId::WARP + 1) | 1
+    thread.0 >> ThreadId::BLOCK
+}
+
+/// Where the times of a thread's warp start in its block's leaf.
+fn first_lane(thread: ThreadId) -> usize {
+    (1 + thread.warp()) * WARP_SIZE
 }
 
 /// Streams take the keys of operation 0, which has no threads.
@@ -57,30 +83,32 @@ impl Clock {
     /// Whether this covers what any lane of `mask`, in the warp of `thread`, did at `time`.
     #[inline]
     pub(super) fn knows_any(&self, thread: ThreadId, mask: LaneMask, time: u32) -> bool {
-        self.leaf(warp_key(thread)).is_some_and(|times| lanes(mask).any(|lane| times[lane] >= time))
-            || self.leaf(block_key(thread)).is_some_and(|times| times[thread.warp()] >= time)
+        self.leaf(block_key(thread)).is_some_and(|leaf| {
+            leaf.time(thread.warp()) >= time
+                || lanes(mask).any(|lane| leaf.time(first_lane(thread) + lane) >= time)
+        })
     }
 
     /// Whether this covers the whole of an operation on `stream`.
     #[inline]
     pub(crate) fn knows_operation(&self, stream: u32, operation: u32) -> bool {
-        let times = self.leaf(stream_key(stream));
-        times.is_some_and(|times| times[stream as usize % WARP_SIZE] >= operation)
+        let leaf = self.leaf(stream_key(stream));
+        leaf.is_some_and(|leaf| leaf.time(stream as usize % WARP_SIZE) >= operation)
     }
 
     /// Adds what the lanes of `mask`, in the warp of `thread`, did up to `time`.
     pub(super) fn add_lanes(&mut self, thread: ThreadId, mask: LaneMask, time: u32) {
-        self.raise(warp_key(thread), mask, time);
+        self.raise(block_key(thread), first_lane(thread), mask, time);
     }
 
     /// Adds what the warps of `mask`, in the block of `thread`, did up to `time`.
     pub(super) fn add_warps(&mut self, thread: ThreadId, mask: u32, time: u32) {
-        self.raise(block_key(thread), mask, time);
+        self.raise(block_key(thread), 0, mask, time);
     }
 
     /// Adds a finished operation, and with it the earlier ones on its stream.
     pub(crate) fn add_operation(&mut self, stream: u32, operation: u32) {
-        self.raise(stream_key(stream), 1 << (stream as usize % WARP_SIZE), operation);
+        self.raise(stream_key(stream), 0, 1 << (stream as usize % WARP_SIZE), operation);
     }
 
     /// Adds all that `other` covers.
@@ -94,21 +122,25 @@ impl Clock {
     /// Whether the two are one node, which is enough for them to be equal.
     #[inline]
     pub(super) fn is(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Empty, Self::Empty) => true,
-            (Self::Leaf(a), Self::Leaf(b)) => Rc::ptr_eq(a, b),
-            (Self::Branch(a), Self::Branch(b)) => Rc::ptr_eq(a, b),
-            _ => false,
+        self.address() == other.address()
+    }
+
+    #[inline]
+    fn address(&self) -> usize {
+        match self {
+            Self::Empty => 0,
+            Self::Leaf(leaf) => Rc::as_ptr(leaf).addr(),
+            Self::Branch(branch) => Rc::as_ptr(branch).addr(),
         }
     }
 
     #[inline]
-    fn leaf(&self, key: u64) -> Option<&Times> {
+    fn leaf(&self, key: u64) -> Option<&Leaf> {
         let mut node = self;
         loop {
             match node {
                 Self::Empty => return None,
-                Self::Leaf(leaf) => return (leaf.key == key).then_some(&leaf.times),
+                Self::Leaf(leaf) => return (leaf.key == key).then_some(leaf),
                 Self::Branch(branch) if branch.holds(key) => {
                     node = &branch.children[branch.side(key)]
                 }
@@ -117,16 +149,20 @@ impl Clock {
         }
     }
 
-    fn raise(&mut self, key: u64, mask: u32, time: u32) {
-        let raise = |times: &mut Times| lanes(mask).for_each(|i| times[i] = times[i].max(time));
+    /// Raises those of a leaf's 32 times from `first` that are in `mask`.
+    fn raise(&mut self, key: u64, first: usize, mask: u32, time: u32) {
+        let raise = |times: &mut Vec<u32>| {
+            times.resize(times.len().max(first + WARP_SIZE), 0);
+            lanes(mask).for_each(|i| times[first + i] = times[first + i].max(time));
+        };
         match self {
             Self::Leaf(leaf) if leaf.key == key => raise(&mut Rc::make_mut(leaf).times),
             Self::Branch(branch) if branch.holds(key) => {
                 let side = branch.side(key);
-                Rc::make_mut(branch).children[side].raise(key, mask, time);
+                Rc::make_mut(branch).children[side].raise(key, first, mask, time);
             }
             _ => {
-                let mut leaf = Leaf { key, times: [0; WARP_SIZE] };
+                let mut leaf = Leaf { key, times: Vec::new() };
                 raise(&mut leaf.times);
                 *self = siblings(std::mem::take(self), Self::Leaf(Rc::new(leaf)));
             }
@@ -178,40 +214,39 @@ fn siblings(a: Clock, b: Clock) -> Clock {
     }
 }
 
-/// Reuses a node of `b`, or else of `a`, wherever it can. So clocks that meet come to share nodes.
+/// Reuses a node of `a` or `b` wherever it can.
 fn joined(a: &Clock, b: &Clock) -> Clock {
     use Clock::{Branch as B, Leaf as L};
-    let under = |whole: &Clock, branch: &Branch, side: usize, child: Clock| {
-        if child.is(&branch.children[side]) {
-            return whole.clone();
-        }
-        let mut branch = branch.clone();
-        branch.children[side] = child;
-        B(Rc::new(branch))
-    };
+    // Of two equal nodes every join keeps the same one, so that it soon replaces the other in all
+    // clocks, and joins stop descending there.
+    let (a, b) = if a.address() < b.address() { (a, b) } else { (b, a) };
     match (a, b) {
-        _ if a.is(b) => b.clone(),
-        (L(x), L(y)) if x.key == y.key => match std::array::from_fn(|i| x.times[i].max(y.times[i]))
-        {
-            times if times == y.times => b.clone(),
-            times if times == x.times => a.clone(),
-            times => L(Rc::new(Leaf { key: x.key, times })),
+        _ if a.is(b) => a.clone(),
+        (L(x), L(y)) if x.key == y.key => match (x, y) {
+            _ if x.covers(y) => a.clone(),
+            _ if y.covers(x) => b.clone(),
+            _ => L(Rc::new(x.joined(y))),
         },
         (B(x), B(y)) if x.bit == y.bit && x.holds(y.key) => {
             match [0, 1].map(|side| joined(&x.children[side], &y.children[side])) {
-                children if y.has(&children) => b.clone(),
                 children if x.has(&children) => a.clone(),
+                children if y.has(&children) => b.clone(),
                 children => B(Rc::new(Branch { key: x.key, bit: x.bit, children })),
             }
         }
-        (B(x), _) if let Some(side) = x.encloses(b) => {
-            under(a, x, side, joined(&x.children[side], b))
-        }
-        (_, B(y)) if let Some(side) = y.encloses(a) => {
-            under(b, y, side, joined(a, &y.children[side]))
-        }
+        (B(x), _) if let Some(side) = x.encloses(b) => joined_under(x, side, b),
+        (_, B(y)) if let Some(side) = y.encloses(a) => joined_under(y, side, a),
         _ => siblings(a.clone(), b.clone()),
     }
+}
+
+fn joined_under(branch: &Rc<Branch>, side: usize, other: &Clock) -> Clock {
+    let child = joined(&branch.children[side], other);
+    let mut branch = branch.clone();
+    if !child.is(&branch.children[side]) {
+        Rc::make_mut(&mut branch).children[side] = child;
+    }
+    Clock::Branch(branch)
 }
 
 #[cfg(test)]

@@ -198,7 +198,8 @@ impl History {
     /// Whether `new` can stand for the whole history, with no race going unseen for long.
     pub(super) fn is_superseded(&self, access: &Accessor<'_>, new: &Write, by_peers: bool) -> bool {
         let superseded = |write: &Write| {
-            access.supersedes(write.stamp) || by_peers && new.stamp.is_peer_update_of(write.stamp)
+            access.supersedes(write.stamp)
+                || by_peers && new.stamp.is_in_scope_of_update(write.stamp)
         };
         new.heads.is_empty() && self.writes.iter().chain(self.elder.as_deref()).all(superseded)
     }

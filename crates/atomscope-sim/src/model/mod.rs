@@ -13,6 +13,7 @@
 //! - Strong accesses of different widths are morally strong on the bytes that they share.
 //! - A 32-bit atomic may stand for an 8- or 16-bit one, so it does not conflict with narrower
 //!   accesses to bytes that it leaves alone.
+//! - Past its first writes a launch keeps only the last of a cell's morally strong updates.
 //! - A thread that has exited counts as having arrived at its block's barriers.
 //! - Below sm_70 a warp runs in lockstep, which orders its instructions.
 //! - No read takes a write from the future, so load buffering never shows.

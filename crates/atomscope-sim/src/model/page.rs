@@ -46,17 +46,17 @@ pub(super) enum Writes<'a> {
     Many(&'a History),
 }
 
+#[cold]
+fn plane<T: Clone + Default>(cells: usize) -> Box<[T]> {
+    vec![T::default(); cells].into()
+}
+
 impl Page {
-    pub(super) fn new(bytes: usize) -> Self {
+    #[cold]
+    pub(super) fn new(bytes: usize) -> Box<Self> {
         let (reads, writes, histories, unused_histories) = Default::default();
-        Self {
-            shift: 3,
-            bytes: bytes.next_multiple_of(16),
-            reads,
-            writes,
-            histories,
-            unused_histories,
-        }
+        let bytes = bytes.next_multiple_of(16);
+        Box::new(Self { shift: 3, bytes, reads, writes, histories, unused_histories })
     }
 
     #[inline]
@@ -65,7 +65,7 @@ impl Page {
     }
 
     /// The cells of an aligned access, which are first made no wider than it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cells(&mut self, offset: usize, size: usize) -> Range<usize> {
         if size < self.cell_bytes() {
             self.split(size.ilog2());
@@ -112,7 +112,7 @@ impl Page {
             .collect();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn writes(&self, cell: usize) -> Writes<'_> {
         let slot = self.writes.get(cell).copied().unwrap_or_default();
         slot.history()
@@ -122,18 +122,24 @@ impl Page {
     #[inline]
     fn slot_mut(&mut self, cell: usize) -> &mut Slot {
         if self.writes.is_empty() {
-            self.writes = vec![Slot::default(); self.bytes >> self.shift].into();
+            self.writes = plane(self.bytes >> self.shift);
         }
         &mut self.writes[cell]
     }
 
     /// Makes `stamp` the only write that the cell remembers.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_last(&mut self, cell: usize, stamp: Stamp, old: u64) {
         if let Some(index) = std::mem::replace(self.slot_mut(cell), Slot { stamp, old }).history() {
             self.histories[index].clear();
             self.unused_histories.push(index);
         }
+    }
+
+    /// Lets the cell's last write precede everything, which saves a history for its readers.
+    #[inline]
+    pub(super) fn mark_observed(&mut self, cell: usize) {
+        self.writes[cell].stamp = self.writes[cell].stamp.observed();
     }
 
     pub(super) fn forget_writes(&mut self, cell: usize) {
@@ -159,7 +165,7 @@ impl Page {
     }
 
     /// Reports each remembered read that races with a write.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_reads(&self, cell: usize, access: &mut Accessor<'_>, offset: usize) {
         for plane in &self.reads {
             let Some(&read) = plane.get(cell) else { break };
@@ -167,14 +173,14 @@ impl Page {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_read(&mut self, cell: usize, access: &Accessor<'_>) {
-        for plane in &mut self.reads {
-            if plane.is_empty() {
-                *plane = vec![Stamp::default(); self.bytes >> self.shift].into();
+        for reads in &mut self.reads {
+            if reads.is_empty() {
+                *reads = plane(self.bytes >> self.shift);
             }
-            if access.supersedes(plane[cell]) {
-                plane[cell] = access.stamp;
+            if access.supersedes(reads[cell]) {
+                reads[cell] = access.stamp;
                 return;
             }
         }

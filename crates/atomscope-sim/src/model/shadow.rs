@@ -43,28 +43,42 @@ impl Shadow {
         *self = Self::new(self.len);
     }
 
-    #[inline]
+    #[inline(always)]
     fn page(&mut self, offset: usize) -> &mut Page {
         if self.pages.is_empty() {
-            self.pages = vec![None; self.len.div_ceil(PAGE_BYTES)];
+            self.make_table();
         }
         let bytes = self.len.min(PAGE_BYTES);
-        self.pages[offset / PAGE_BYTES].get_or_insert_with(|| Box::new(Page::new(bytes)))
+        self.pages[offset / PAGE_BYTES].get_or_insert_with(|| Page::new(bytes))
     }
 
-    /// Records a read that can only take the value in memory and has nothing to acquire from it.
+    #[cold]
+    fn make_table(&mut self) {
+        self.pages = vec![None; self.len.div_ceil(PAGE_BYTES)];
+    }
+
+    /// Records a read that takes the value in memory and has nothing to acquire from it.
     #[inline(always)]
     pub(crate) fn try_read(&mut self, access: &Accessor<'_>, offset: usize, size: usize) -> bool {
         let page = self.page(offset);
         let cells = page.cells(offset, size);
-        let is_plain = cells.clone().all(|cell| match page.writes(cell) {
-            Writes::Last(write) => access.knows(write) && !access.defeats_cache_of(write),
-            Writes::Many(_) => false,
-        });
-        if is_plain {
-            cells.for_each(|cell| page.add_read(cell, access));
+        for cell in cells.clone() {
+            match page.writes(cell) {
+                Writes::Last(last) if last.is_none() => {}
+                Writes::Last(last) if access.defeats_cache_of(last) => return false,
+                Writes::Last(last) if access.knows(last) => {}
+                Writes::Last(last)
+                    if access.ledger.is_brief() && access.stamp.is_in_scope_of_update(last) =>
+                {
+                    page.mark_observed(cell);
+                }
+                _ => return false,
+            }
         }
-        is_plain
+        for cell in cells {
+            page.add_read(cell, access);
+        }
+        true
     }
 
     /// Records a write with no release that simply replaces the last. `old` is what it replaced.
@@ -78,21 +92,21 @@ impl Shadow {
     ) -> bool {
         let page = self.page(offset);
         let cells = page.cells(offset, size);
-        let is_brief = access.ledger.detailed_writes == 0;
-        let by_peers = is_brief && cells.len() == 1;
-        let is_plain = cells.clone().all(|cell| match page.writes(cell) {
-            Writes::Last(last) if by_peers && access.stamp.is_peer_update_of(last) => true,
-            Writes::Last(last) if is_brief => access.supersedes(last),
-            Writes::Last(last) => access.is_settled(last),
-            Writes::Many(_) => false,
-        });
-        if is_plain {
-            for (nth, cell) in cells.enumerate() {
-                page.check_reads(cell, access, offset);
-                page.set_last(cell, access.stamp, page.part(old, nth));
+        let (stamp, is_brief) = (access.stamp, access.ledger.is_brief());
+        let by_peers = is_brief && cells.len() == 1 && stamp.is_update();
+        for cell in cells.clone() {
+            match page.writes(cell) {
+                Writes::Last(last) if by_peers && stamp.is_in_scope_of_update(last) => {}
+                Writes::Last(last)
+                    if access.is_settled(last) || is_brief && access.supersedes(last) => {}
+                _ => return false,
             }
         }
-        is_plain
+        for (nth, cell) in cells.enumerate() {
+            page.check_reads(cell, access, offset);
+            page.set_last(cell, stamp, page.part(old, nth));
+        }
+        true
     }
 
     /// Picks the write that a read takes. `current` is the value in memory.
@@ -170,7 +184,7 @@ impl Shadow {
     ) -> bool {
         let page = self.page(offset);
         let cells = page.cells(offset, size);
-        let is_brief = access.ledger.detailed_writes == 0;
+        let is_brief = access.ledger.is_brief();
         access.ledger.detailed_writes = access.ledger.detailed_writes.saturating_sub(1);
         let is_whole = cells.len() == 1;
         let mut is_last = true;
@@ -180,7 +194,7 @@ impl Shadow {
             let history = page.history_mut(cell, old);
             history.check(access, offset, Some(new));
             let write = Write::new(access.stamp, new, heads.clone());
-            if is_brief && history.is_superseded(access, &write, is_whole) {
+            if is_brief && history.is_superseded(access, &write, is_whole && source.is_some()) {
                 // A read of the old value would have to acquire its releases, which are now gone.
                 let stale = if history.at(0).heads.is_empty() { old } else { new };
                 page.set_last(cell, access.stamp, stale);

@@ -16,7 +16,7 @@ impl ThreadId {
     pub(crate) const RANK_BITS: u32 = 4;
     pub(crate) const MAX_BLOCKS: u64 = 1 << (Self::OPERATION - Self::BLOCK);
     pub(crate) const MAX_OPERATIONS: usize = 1 << (Self::DEVICE - Self::OPERATION);
-    pub(super) const WARP: u32 = 5;
+    const WARP: u32 = 5;
     pub(super) const BLOCK: u32 = 10;
     const OPERATION: u32 = 38;
     const DEVICE: u32 = 60;
@@ -139,7 +139,8 @@ impl Stamp {
     const NARROW: u32 = 1 << 9;
     const WORD: u32 = 1 << 10;
     const NON_COHERENT: u32 = 1 << 11;
-    const SITE: u32 = 12;
+    const OBSERVED: u32 = 1 << 12;
+    const SITE: u32 = 13;
 
     /// A read.
     pub(crate) fn new(thread: ThreadId, time: u32, site: SiteId, level: Level) -> Self {
@@ -172,6 +173,11 @@ impl Stamp {
         self.with(Self::NON_COHERENT)
     }
 
+    /// A write whose readers are not tracked, so that it is taken to precede everything.
+    pub(super) fn observed(self) -> Self {
+        self.with(Self::OBSERVED)
+    }
+
     /// An access of `size` bytes at `offset`. Only those narrower than a word need to say so.
     #[inline]
     pub(crate) fn spanning(self, offset: usize, size: usize) -> Self {
@@ -192,6 +198,11 @@ impl Stamp {
     #[inline]
     pub(crate) fn is_none(self) -> bool {
         self.time == 0
+    }
+
+    #[inline]
+    pub(super) fn is_observed(self) -> bool {
+        self.bits & Self::OBSERVED != 0
     }
 
     pub(crate) fn site(self) -> SiteId {
@@ -242,12 +253,11 @@ impl Stamp {
         (self.bits | other.bits) & widths == widths && self.bits & other.bits & Self::OWN == 0
     }
 
-    /// Whether the two are read-modify-writes of one scope, each in the other's.
+    /// Whether `other` is a read-modify-write of the same scope, and each is in the other's.
     #[inline]
-    pub(super) fn is_peer_update_of(self, other: Self) -> bool {
-        let kind = Self::UPDATE | Self::LEVEL;
-        self.is_update()
-            && (self.bits ^ other.bits) & kind == 0
+    pub(super) fn is_in_scope_of_update(self, other: Self) -> bool {
+        other.is_update()
+            && (self.bits ^ other.bits) & Self::LEVEL == 0
             && (self.thread.0 ^ other.thread.0) & prefix(self.bits & Self::LEVEL) == 0
     }
 

@@ -42,6 +42,8 @@ struct Knowledge {
 #[derive(Debug, Default)]
 struct Lane {
     knowledge: Knowledge,
+    /// The clock that it joined last, which a spin would join again and again.
+    learnt: Clock,
     /// The latest releases, which later strong writes carry.
     released: ByLocation<Option<Head>>,
     /// What strong reads have seen, and a later acquire will join.
@@ -142,7 +144,8 @@ impl WarpClocks {
     /// Joins `other` to a lane's clock.
     fn learn(&mut self, lane: usize, other: &Clock, time: u32) {
         let own = self.knowledge(lane);
-        if own.clock.is(other) || matches!(other, Clock::Empty) {
+        let is_repeat = self.lanes.get(self.slot(lane)).is_some_and(|own| own.learnt.is(other));
+        if is_repeat || own.clock.is(other) || matches!(other, Clock::Empty) {
             return;
         }
         let mut clock = other.clone();
@@ -151,6 +154,7 @@ impl WarpClocks {
             clock.join(other);
         }
         self.set(lane, clock, time);
+        self.lane_mut(lane).learnt = other.clone();
     }
 
     /// Joins `other` to the clocks of the lanes of `mask`. `live` have not exited.

@@ -191,14 +191,18 @@ impl Reporter {
 
     fn no_link(&self, earlier: Stamp, later: Stamp, distance: &Distance) -> Diagnosis {
         if earlier.thread.operation() != later.thread.operation() {
-            let devices = if distance.level == Level::System {
-                format!(", {},", distance.words)
+            let (devices, or_else) = if distance.level == Level::System {
+                (format!(", {},", distance.words), "synchronise at System scope")
             } else {
-                String::new()
+                (String::new(), "use one stream")
             };
             return (
-                format!("they are on different streams{devices} and no event or synchronisation orders them"),
-                "record an event after the first and make the other stream wait for it, or use one stream".into(),
+                format!(
+                    "they are on different streams{devices} and no event or synchronisation orders them"
+                ),
+                format!(
+                    "record an event after one and make the other stream wait for it, or {or_else}"
+                ),
             );
         }
         let plain = match (earlier.is_weak(), later.is_weak()) {
