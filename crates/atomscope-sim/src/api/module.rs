@@ -1,7 +1,7 @@
 //! A decoded module and its kernels.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,8 @@ struct Decoded {
     program: Program,
     kernels: FxHashMap<String, FunctionId>,
     analyses: Vec<Analysis>,
+    /// Where each line of the text starts, once a report has needed one.
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Module {
@@ -31,7 +33,7 @@ impl Module {
         let program = Program::load(bytes)?;
         let kernels = program.kernels().map(|(id, f, _)| (f.name.clone(), id)).collect();
         let analyses = program.functions.iter().map(|_| Analysis::default()).collect();
-        Ok(Self(Arc::new(Decoded { program, kernels, analyses })))
+        Ok(Self(Arc::new(Decoded { program, kernels, analyses, line_starts: OnceLock::new() })))
     }
 
     /// The number in `.target`: 90 for `sm_90`.
@@ -56,6 +58,16 @@ impl Module {
 
     pub(crate) fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    /// A line of the PTX, counted from 1.
+    pub(crate) fn line_text(&self, line: u32) -> &str {
+        let text = &self.program().text;
+        let starts = self.0.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
+        });
+        let start = starts.get((line as usize).wrapping_sub(1));
+        start.and_then(|&start| text[start..].lines().next()).unwrap_or_default()
     }
 
     pub(crate) fn analysis(&self, function: FunctionId) -> &Analysis {

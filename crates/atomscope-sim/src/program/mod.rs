@@ -57,11 +57,6 @@ impl Program {
         self.functions.iter().enumerate().filter_map(|(id, f)| Some((id, f, f.kernel.as_ref()?)))
     }
 
-    /// A line of the PTX, counted from 1, without its indentation.
-    pub(crate) fn line_text(&self, line: u32) -> &str {
-        self.text.lines().nth((line as usize).wrapping_sub(1)).unwrap_or_default().trim()
-    }
-
     /// A source location and then each call that it was inlined into, innermost first.
     pub(crate) fn inline_chain(&self, id: Option<LocationId>) -> impl Iterator<Item = &Location> {
         let get = |id: Option<LocationId>| self.locations.get(id? as usize);

@@ -24,7 +24,8 @@ impl Reporter {
             line: location.line,
             column: location.column,
         });
-        let words = program.line_text(instruction.line).split_whitespace();
+        let words =
+            site.kernel.entry.module.line_text(instruction.line).split_whitespace().take(50);
         Place {
             action: action(&instruction.op),
             kernel: site.kernel.entry.name().into(),
