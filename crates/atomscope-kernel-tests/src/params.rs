@@ -207,3 +207,9 @@ pub fn architecture(t: Ctx, out: &Slot<u32>) {
         out.set(0);
     }
 }
+
+/// Reads and writes elements that are aligned to 16 bytes.
+#[kernel]
+pub fn rotate_wide(t: Ctx, pairs: &[Slot<[u128; 2]>]) {
+    t.stride(pairs.len()).for_each(|i| pairs[i].update(|[a, b]| [b, a.rotate_left(8)]));
+}

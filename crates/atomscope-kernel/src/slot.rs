@@ -100,13 +100,16 @@ pub struct Slot<T, S: Space = Global> {
     space: PhantomData<S>,
 }
 
-/// Calls `$method` with the widest integer, of up to 8 bytes, that `T`'s alignment allows.
+/// Calls `$method` with the widest integer that `T`'s alignment allows.
 macro_rules! by_words {
     ($slot:ident.$method:ident($($arg:expr)?)) => {
         match align_of::<T>() {
             1 => $slot.$method::<u8>($($arg)?),
             2 => $slot.$method::<u16>($($arg)?),
             4 => $slot.$method::<u32>($($arg)?),
+            // One vector access. On the host, 16 atomic bytes may need a lock.
+            #[cfg(target_arch = "nvptx64")]
+            16.. => $slot.$method::<u128>($($arg)?),
             _ => $slot.$method::<u64>($($arg)?),
         }
     };

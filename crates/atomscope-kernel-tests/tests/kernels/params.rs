@@ -74,6 +74,13 @@ fn threads_update_their_own_elements(exec: &Executor) {
 }
 
 #[on_executors]
+fn slots_hold_wide_values(exec: &Executor) {
+    let mut pairs = exec.upload(&[[0xab << 120 | 1 << 60, 7]; 3]).unwrap();
+    exec.launch(Grid::new(1, 2), rotate_wide(&mut pairs)).unwrap();
+    assert_eq!(pairs.download().unwrap(), [[7, 1 << 68 | 0xab]; 3]);
+}
+
+#[on_executors]
 fn threads_write_slots_that_they_claim(exec: &Executor) {
     under_seeds(exec, || {
         let input = exec.upload(&Vec::from_iter(0..301))?;
