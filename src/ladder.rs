@@ -5,7 +5,7 @@
 
 use crate::{
     access::{Access, Reading},
-    backends::{self, Change, retry},
+    backends::{self, Change, retry, retry_into},
     kinds::Type,
     op::{Op, Supports},
     value::{Bits, Value},
@@ -84,7 +84,10 @@ pub(crate) unsafe fn compare_exchange<T: Value, A: Access, const WEAK: bool>(
     } else {
         exchange(current, new)
     };
-    result.map(T::from_word).map_err(T::from_word)
+    // One conversion for both outcomes: with two, LLVM takes an array apart to choose between them.
+    let (Ok(old) | Err(old)) = result;
+    let old = T::from_word(old);
+    if result.is_ok() { Ok(old) } else { Err(old) }
 }
 
 /// `f` may write memory that the exchange must publish, or change the cell itself. So each attempt
@@ -94,15 +97,15 @@ pub(crate) unsafe fn try_update<T: Value, A: Access>(
     cell: *mut T::Word,
     mut f: impl FnMut(T) -> Option<T>,
 ) -> Result<T, T> {
-    retry(
+    retry_into(
         // SAFETY: the caller vouches for `cell`.
         unsafe { load::<_, Reading<A>>(cell) },
-        |seen| f(T::from_word(seen)).map(T::into_word),
+        |seen| f(T::from_word(seen)),
         // SAFETY: as above.
-        |seen, new| unsafe { exchange_words::<_, A, true>(cell, seen, new) },
+        |seen, new: T| unsafe { exchange_words::<_, A, true>(cell, seen, new.into_word()) },
+        |old, _| Ok(T::from_word(old)),
+        |seen| Err(T::from_word(seen)),
     )
-    .map(|change| T::from_word(change.old))
-    .map_err(T::from_word)
 }
 
 /// Without `RETURNS` the result has no meaning.

@@ -46,17 +46,30 @@ impl<W: Bits> Change<W> {
 /// It compares words, never values, so it ends on a NaN too.
 #[inline(always)]
 pub(crate) fn retry<W: Copy>(
-    mut seen: W,
-    mut next: impl FnMut(W) -> Option<W>,
-    mut exchange: impl FnMut(W, W) -> Result<W, W>,
+    seen: W,
+    next: impl FnMut(W) -> Option<W>,
+    exchange: impl FnMut(W, W) -> Result<W, W>,
 ) -> Result<Change<W>, W> {
+    retry_into(seen, next, exchange, |old, new| Ok(Change { old, new }), Err)
+}
+
+/// [`retry`], with its result made where the loop ends. Converting it afterwards costs instructions
+/// that std's `try_update` does not have.
+#[inline(always)]
+pub(crate) fn retry_into<W: Copy, N: Copy, R>(
+    mut seen: W,
+    mut next: impl FnMut(W) -> Option<N>,
+    mut exchange: impl FnMut(W, N) -> Result<W, W>,
+    taken: impl FnOnce(W, N) -> R,
+    declined: impl FnOnce(W) -> R,
+) -> R {
     while let Some(new) = next(seen) {
         match exchange(seen, new) {
-            Ok(old) => return Ok(Change { old, new }),
+            Ok(old) => return taken(old, new),
             Err(found) => seen = found,
         }
     }
-    Err(seen)
+    declined(seen)
 }
 
 /// The result of a [`retry`] whose `next` never declines.

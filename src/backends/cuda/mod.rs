@@ -151,7 +151,7 @@ fn addend<T: Value, F: Op>(operand: T) -> u128 {
     let bits = operand.into_word().widen();
     match (F::KIND, const { sign_bits::<T>() }) {
         (kinds::Op::Sub, 0) => bits.wrapping_neg(),
-        (kinds::Op::Sub, signs) => bits ^ signs,
+        (kinds::Op::Sub, signs) => native::negation::<T>(bits).unwrap_or(bits ^ signs),
         _ => bits,
     }
 }

@@ -121,3 +121,27 @@ native_forms!(stamp);
 pub(super) fn sum_f32(old: u128, operand: u128, is_global: bool) -> u128 {
     if is_global { add!("add.rn.ftz.f32", reg32, old, operand) } else { sum::<f32>(old, operand) }
 }
+
+/// A float's negation, where `neg` gives less machine code than flipping the sign bit does.
+#[inline(always)]
+pub(super) fn negation<T: Value>(operand: u128) -> Option<u128> {
+    macro_rules! neg {
+        ($text:literal, $class:ident) => {{
+            let negated: register!($class);
+            // SAFETY: the instruction only computes a register.
+            unsafe {
+                core::arch::asm!(concat!($text, " {}, {};"),
+                    out($class) negated, in($class) operand as register!($class),
+                    options(pure, nomem, nostack));
+            }
+            Some(negated.into())
+        }};
+    }
+    match const { T::KIND } {
+        Some(Type::F16) => neg!("neg.f16", reg16),
+        Some(Type::Bf16) if const { TARGET.sm >= 90 } => neg!("neg.bf16", reg16),
+        Some(Type::F32) => neg!("neg.f32", reg32),
+        Some(Type::F64) => neg!("neg.f64", reg64),
+        _ => None,
+    }
+}
