@@ -12,8 +12,12 @@ pub struct Plan {
     pub rank: usize,
     /// The first round.
     pub first: u32,
-    /// Whether every block posts, behind the barrier for the whole grid, or only block 0.
+    /// Whether every block posts, or only block 0.
+    pub all_post: bool,
+    /// Whether the barrier is the one for the whole grid.
     pub whole_grid: bool,
+    /// Whether the waits are bounded, by a time that never comes.
+    pub bounded: bool,
     /// Whether the last block stays away until the signals show the third round.
     pub lags: bool,
 }
@@ -35,6 +39,7 @@ pub fn exchange(
     grid: &GridBarrier,
     notes: Peers<'_, Slot<u32>>,
     sums: &[Slot<u32>],
+    #[shared(uninit)] scratch: &Scratch,
 ) {
     let mut barrier = PeerBarrier::new(t, plan.rank, signals.len(), |peer| &signals[peer]);
     if plan.whole_grid {
@@ -47,7 +52,7 @@ pub fn exchange(
             t.spin();
         }
     }
-    let posters = if plan.whole_grid { t.thread_count() } else { t.block_size() };
+    let posters = if plan.all_post { t.thread_count() } else { t.block_size() };
     for round in 0..ROUNDS {
         if t.global_id() < posters {
             notes[plan.rank][round * posters + t.global_id()].set(note(
@@ -56,7 +61,12 @@ pub fn exchange(
                 t.global_id(),
             ));
         }
-        barrier.wait(plan.first.wrapping_add(round as u32));
+        let number = plan.first.wrapping_add(round as u32);
+        if plan.bounded {
+            barrier.wait_within(number, Duration::MAX, scratch).expect("every rank comes");
+        } else {
+            barrier.wait(number);
+        }
         let read = round * posters + posters - 1 - t.global_id() % posters;
         let sum = (0..notes.len()).map(|peer| notes[peer][read].get()).sum();
         sums[round * t.thread_count() + t.global_id()].set(sum);

@@ -167,7 +167,10 @@ fn fill<A: Total>(
     for (index, value) in pairs {
         match bins.get_mut(index) {
             Some(bin) => op.settle(bin, op.lift(value)),
-            None => in_range = false,
+            None => {
+                std::hint::cold_path();
+                in_range = false;
+            }
         }
     }
     in_range

@@ -1,15 +1,17 @@
 //! The barrier across GPUs, and the grid barrier.
 
 use atomscope_kernel::prelude::*;
-use atomscope_kernel::{Call, Error, ErrorKind, Module};
+use atomscope_kernel::{Call, Error, ErrorKind, FindingKind, Module};
 use atomscope_patterns_tests::waiting::*;
-use atomscope_testkit::on_executors;
+use atomscope_testkit::{needs, on_executors};
 
 use crate::weakened::swapped;
 use crate::{any_grid, for_each_seed};
 
 /// A plain exchange from round 1.
-pub(crate) const PLAN: Plan = Plan { rank: 0, first: 1, whole_grid: false, lags: false };
+pub(crate) const PLAN: Plan =
+    Plan { rank: 0, first: 1, all_post: false, whole_grid: false, bounded: false, lags: false };
+pub(crate) const WHOLE_GRID: Plan = Plan { all_post: true, whole_grid: true, ..PLAN };
 
 fn on_each<T: bytemuck::Pod>(devices: &Devices, data: &[T]) -> Result<Vec<Buffer<T>>, Error> {
     devices.iter().map(|device| device.upload(data)).collect()
@@ -38,7 +40,7 @@ pub(crate) fn run_exchange(
     devices.launch(calls.map(|call| (grid.cooperative(), call)))?;
     devices.synchronize()?;
 
-    let posters = if plan.whole_grid { threads } else { size };
+    let posters = if plan.all_post { threads } else { size };
     let sum = |at: usize| -> u32 {
         (0..world).map(|rank| note(rank, at / threads, posters - 1 - at % threads % posters)).sum()
     };
@@ -68,21 +70,36 @@ fn ranks_see_what_block_0_wrote(exec: &Executor) {
 
 #[on_executors(host, sim)]
 fn ranks_see_what_the_whole_grid_wrote(exec: &Executor) {
-    check_exchanges(exec, Plan { whole_grid: true, ..PLAN }, &[1, 2, 5], None);
+    check_exchanges(exec, WHOLE_GRID, &[1, 2, 5], None);
+}
+
+#[on_executors(host, sim)]
+fn a_bounded_wait_publishes_the_same(exec: &Executor) {
+    for plan in [PLAN, WHOLE_GRID] {
+        check_exchanges(exec, Plan { bounded: true, ..plan }, &[3], None);
+    }
+}
+
+#[needs(device)]
+#[test]
+fn the_plain_form_does_not_publish_other_blocks() {
+    let devices = Devices::new(Place::Sim, 2).unwrap();
+    let outcome = run_exchange(&devices, Grid::new(2, 8), Plan { all_post: true, ..PLAN }, None);
+    assert_eq!(outcome.unwrap_err().findings()[0].kind, FindingKind::Race);
 }
 
 #[on_executors(gpu)]
 fn every_gpu_meets_the_others(exec: &Executor) {
     let devices = (1..=8).rev().find_map(|world| Devices::new(Place::Gpu, world).ok()).unwrap();
     for_each_seed(exec, 4, |rng, seed| {
-        Ok(run_exchange(&devices, any_grid(rng), Plan { whole_grid: seed % 2 == 1, ..PLAN }, None)?)
+        Ok(run_exchange(&devices, any_grid(rng), [PLAN, WHOLE_GRID][seed % 2], None)?)
     });
 }
 
 #[on_executors(host, sim)]
 fn the_round_wraps(exec: &Executor) {
-    for first in [u32::MAX - 1, u32::MAX, (1 << 31) - 1] {
-        check_exchanges(exec, Plan { first, whole_grid: first == u32::MAX, ..PLAN }, &[3], None);
+    for (first, plan) in [(u32::MAX - 1, PLAN), (u32::MAX, WHOLE_GRID), ((1 << 31) - 1, PLAN)] {
+        check_exchanges(exec, Plan { first, ..plan }, &[3], None);
     }
 }
 

@@ -7,10 +7,9 @@ use atomscope_patterns::ExactTotal;
 use atomscope_patterns::op::Add;
 use atomscope_patterns_tests::PTX;
 use atomscope_patterns_tests::combining::*;
-use atomscope_patterns_tests::waiting::Plan;
 use atomscope_testkit::needs;
 
-use crate::barriers::{PLAN, run_exchange, run_rotation};
+use crate::barriers::{PLAN, WHOLE_GRID, run_exchange, run_rotation};
 use crate::code::only;
 use crate::log::run_trace;
 use crate::mutex::run_tickets;
@@ -80,8 +79,9 @@ fn in_the_peer_barrier_for_the_whole_grid() {
         ("fence.acq_rel.sys", "fence.acq_rel.gpu"),
         ("st.relaxed.sys", "st.relaxed.gpu"),
     ];
-    let plan = Plan { whole_grid: true, ..PLAN };
-    assert_caught("exchange", &edits, |devices, ptx| run_exchange(devices, grid(), plan, ptx));
+    assert_caught("exchange", &edits, |devices, ptx| {
+        run_exchange(devices, grid(), WHOLE_GRID, ptx)
+    });
 }
 
 #[needs(device)]
