@@ -174,7 +174,9 @@ impl<F> fmt::Debug for PeerBarrier<'_, F> {
 }
 
 /// The rank that [`PeerBarrier::wait_within`] gave up on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// `Debug` prints the same text as `Display`, so `unwrap` in a kernel reads well.
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MissingRank {
     /// The lowest rank that had not arrived.
@@ -191,6 +193,12 @@ impl fmt::Display for MissingRank {
              launched, and that all its blocks are resident",
             self.rank, self.round
         )
+    }
+}
+
+impl fmt::Debug for MissingRank {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -160,7 +160,9 @@ impl<C: Target, O: Fold<C::Total>, S: Scope> fmt::Debug for Scatter<'_, C, O, S>
 }
 
 /// An index that names no bin, from [`Scatter::push`] or [`histogram`](crate::histogram).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// `Debug` prints the same text as `Display`, so `unwrap` in a kernel reads well.
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OutOfRange {
     /// The index.
@@ -172,6 +174,12 @@ pub struct OutOfRange {
 impl fmt::Display for OutOfRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the index {} is out of range for {} bins", self.index, self.len)
+    }
+}
+
+impl fmt::Debug for OutOfRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

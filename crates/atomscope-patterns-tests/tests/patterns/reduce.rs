@@ -13,13 +13,16 @@ use fastrand::Rng;
 use crate::reference::{Real, assert_sums_to, hard_values};
 use crate::{any_grid, for_each_size, many, on_pools};
 
-/// Runs `reduce_twice`, and returns each total with the values that it should have taken in.
+/// A total, and the values that it should have taken in.
+type Outcome<A> = (A, Vec<<A as Total>::Item>);
+
+/// Runs `reduce_twice`.
 fn both<A: Total<Item: Number>, O: Fold<A> + Default + 'static>(
     exec: &Executor,
     rng: &mut Rng,
     values: &[A::Item],
     start: A,
-) -> Result<[(A, Vec<A::Item>); 2], Error>
+) -> Result<[Outcome<A>; 2], Error>
 where
     ReduceTwiceKernel<A, O>: Instance,
 {
