@@ -122,8 +122,8 @@ impl<'k> Copies<'k> {
             items,
             #[inline(always)]
             |item| match bin(item) {
-                // SAFETY: `mine + index * copies` is below `bins * copies`. A second check here would
-                // double the instructions for each item.
+                // SAFETY: `mine + index * copies` is below `bins * copies`. A second check here
+                // would double the instructions for each item.
                 index if index < self.bins => unsafe {
                     (*ours.byte_add(index * stride as usize)).inc(Relaxed, Block);
                 },

@@ -122,7 +122,7 @@ fn spread<A: Total, Pairs: Iterator<Item = (usize, A::Item)>>(
     }
     let each = len.div_ceil(workers);
     let run = |worker: usize| pairs(worker * each..len.min((worker + 1) * each));
-    // A word of a copy costs about half as much to make and merge as an atomic costs over a plain add.
+    // Clearing and merging a copy pays only while its words are few beside the atomics it saves.
     let copied_words = (workers - 1).saturating_mul(size_of_val(targets).div_ceil(4));
     if copied_words > len / 2
         && let Some(words) = as_atomics(targets)

@@ -22,7 +22,7 @@ pub trait Operator<T: Value>: Copy {
     /// Combines two values.
     fn combine(self, a: T, b: T) -> T;
 
-    /// Combines `value` into `cell`, atomically and relaxed. The default is a compare-and-swap loop.
+    /// Combines `value` into `cell`, with a relaxed atomic: by default, a compare-and-swap loop.
     #[inline(always)]
     fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
         cell.update(Relaxed, Relaxed, scope, |old| self.combine(old, value));
