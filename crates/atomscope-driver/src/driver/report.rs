@@ -95,7 +95,7 @@ pub(crate) fn refuse(code: Code, reason: impl Display) -> Code {
 pub(crate) fn unsupported(what: &str) -> Code {
     let hint = match what {
         "cuGetExportTable" => {
-            "; the CUDA runtime API and libraries such as cuBLAS need it, so use the driver API"
+            "; NVRTC does without it, but the CUDA runtime API and cuBLAS cannot"
         }
         _ => "",
     };

@@ -35,6 +35,11 @@ fn dot(mode: Mode, count: u32, a: u64, b: u64) -> u64 {
     (0..count).map(|i| element(mode.from, a, i) * element(mode.ty, b, i)).sum::<i128>() as u64
 }
 
+/// The distances between the bytes of two words.
+fn byte_distances(ty: Type, a: u64, b: u64) -> [u8; 4] {
+    [0, 8, 16, 24].map(|shift| value(ty, a >> shift).abs_diff(value(ty, b >> shift)) as u8)
+}
+
 lanewise! {
     fn add(_, a, b) { a.wrapping_add(b) }
     fn sub(_, a, b) { a.wrapping_sub(b) }
@@ -55,6 +60,10 @@ lanewise! {
     fn div(m, a, b) { value(m.ty, a).checked_div(value(m.ty, b)).unwrap_or(-1) as u64 }
     fn rem(m, a, b) { value(m.ty, a).checked_rem(value(m.ty, b)).unwrap_or(-1) as u64 }
     fn sad(m, a, b, c) { c.wrapping_add(value(m.ty, a).abs_diff(value(m.ty, b)) as u64) }
+    fn vabsdiff4(m, a, b) { u32::from_le_bytes(byte_distances(m.ty, a, b)).into() }
+    fn vabsdiff4_add(m, a, b, c) {
+        byte_distances(m.ty, a, b).into_iter().map(u64::from).fold(c, u64::wrapping_add)
+    }
     fn dp4a(m, a, b, c) { c.wrapping_add(dot(m, 4, a, b)) }
     fn dp2a_low(m, a, b, c) { c.wrapping_add(dot(m, 2, a, b)) }
     fn dp2a_high(m, a, b, c) { c.wrapping_add(dot(m, 2, a, b >> 16)) }

@@ -58,9 +58,9 @@ pub(crate) enum Op {
     /// `isspacep`, which writes a predicate.
     IsSpace { space: Space, dst: Reg, address: Address },
     /// `mapa`, in [`Space::Generic`] or [`Space::SharedCluster`].
-    MapAddress { space: Space, dst: Reg, address: Address, rank: Src },
+    MapAddress { dst: Reg, address: Address, rank: Src },
     /// `getctarank`, in [`Space::Generic`] or [`Space::SharedCluster`].
-    BlockRank { space: Space, dst: Reg, address: Address },
+    BlockRank { dst: Reg, address: Address },
 
     /// `bar` and `barrier`. With no `threads`, the whole block takes part.
     Barrier { kind: BarrierKind, id: Src, threads: Option<Src>, aligned: bool },

@@ -102,14 +102,6 @@ impl Function {
     pub(crate) fn is_predicate(&self, reg: Reg) -> bool {
         self.holds_predicate[reg.index()]
     }
-
-    /// The value of a source that is a number in the text.
-    pub(crate) fn constant_bits(&self, src: Src) -> Option<u64> {
-        match self.constants[src.constant_index()?] {
-            Constant::Bits(bits) => Some(bits),
-            _ => None,
-        }
-    }
 }
 
 /// What only an `.entry` has.
@@ -154,6 +146,13 @@ pub(crate) struct Variable {
     pub initial: Vec<u8>,
     /// Addresses to write over `initial` once variables have their places.
     pub relocations: Vec<Relocation>,
+}
+
+impl Variable {
+    fn new(name: &str, space: Space, size: u64, align: u64) -> Self {
+        let (initial, relocations) = (Vec::new(), Vec::new());
+        Self { name: name.to_owned(), space, size, align, dynamic: false, initial, relocations }
+    }
 }
 
 /// Bytes of an initialiser that hold the address of a global or constant variable.

@@ -46,10 +46,6 @@ impl Src {
         Self(index as u32 | Self::CONSTANT)
     }
 
-    pub(super) fn constant_index(self) -> Option<usize> {
-        self.0.checked_sub(Self::CONSTANT).map(|index| index as usize)
-    }
-
     /// The frame's row, unless this is a constant.
     #[inline]
     pub(crate) fn reg(self) -> Option<Reg> {

@@ -268,6 +268,8 @@ fn cooperative_groups() {
     let mut run = Run::new(&LIBRARIES, "grid_sum", 4, 64);
     run.launch.cooperative = true;
     assert_eq!(run.output::<u32>(&input, 17)[0], input.iter().sum());
+    let sums = Run::new(&LIBRARIES, "two_warp_tiles", 1, 128).output::<u32>(&input, 2);
+    assert_eq!(sums, [input[..64].iter().sum::<u32>(), input[64..128].iter().sum()]);
     let swapped = Run::new(&LIBRARIES, "cluster_swap", 4, 1).output::<u32>(&[1, 2, 3, 4], 4);
     assert_eq!(swapped, [2, 1, 4, 3]);
 }

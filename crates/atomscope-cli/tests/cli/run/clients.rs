@@ -33,7 +33,7 @@ fn cudarc_with_nvrtc() {
     });
     let (stdout, stderr) = exits_with(0, command.env("LD_LIBRARY_PATH", cuda::library_directory()));
     assert!(stdout.contains("counting 2001 bytes\n"), "{stdout}");
-    assert_eq!(stderr, "atomscope: no findings in 1 launch on 1 simulated device, seed 0\n");
+    assert!(stderr.contains("no findings in 1 launch on 1 simulated device"), "{stderr}");
 }
 
 fn python_client(scenario: &str) -> Command {

@@ -77,7 +77,7 @@ fn a_free_waits_for_its_stream_and_a_later_use_is_found() {
         gpu.stream.synchronize().unwrap_err();
     });
     assert!(
-        stderr.contains("(1 out-of-bounds) in 2 launches") && !stderr.contains("panicked"),
+        stderr.contains("(1 out-of-bounds) in 2 launches"),
         "{stderr}"
     );
 }

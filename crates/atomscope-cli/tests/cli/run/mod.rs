@@ -36,7 +36,7 @@ fn on_driver(options: &str, program: impl FnOnce()) -> Command {
 #[track_caller]
 fn run(status: i32, options: &str, program: impl FnOnce()) -> String {
     let (_, stderr) = exits_with(status, &mut on_driver(options, program));
-    assert!(stderr.contains("simulated device"), "{stderr}");
+    assert!(stderr.contains("simulated device") && !stderr.contains("panicked"), "{stderr}");
     stderr
 }
 

@@ -151,6 +151,19 @@ impl Decoder<'_> {
         self.emit_alu(run, Mode { from, ..ty.into() }, dst, &sources)
     }
 
+    /// `vabsdiff4` on whole words, the one video instruction that nvcc still writes.
+    pub(super) fn byte_distances(&mut self) -> Result<()> {
+        self.take_type(&[U32, S32])?;
+        let ty = self.take_type(&[U32, S32])?;
+        self.take_type(&[ty])?;
+        let (dst, sources) = self.typed_operands(B32, &[B32; 3])?;
+        let byte = if ty == S32 { S8 } else { U8 };
+        match self.take("add") {
+            true => self.emit_alu(integer::vabsdiff4_add, byte, dst, &sources),
+            false => self.emit_alu(integer::vabsdiff4, byte, dst, &sources[..2]),
+        }
+    }
+
     pub(super) fn bitwise(&mut self, opcode: &str) -> Result<()> {
         let ty = self.take_type(match opcode {
             "and" | "or" | "xor" | "not" => &[Pred, B16, B32, B64],

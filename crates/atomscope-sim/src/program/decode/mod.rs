@@ -30,7 +30,7 @@ pub(super) use self::module::decode;
 use self::scopes::Scopes;
 use super::{
     Constant, Function, Guard, Instruction, LoadError, LocationId, Op, Program, Reg, Src, Type,
-    excerpt, limits,
+    VariableId, excerpt, limits,
 };
 use crate::alu::{Alu, Mode, Operation};
 use crate::syntax::{self, Operand, Position};
@@ -49,6 +49,8 @@ struct Decoder<'a> {
     /// Totals for the module, held to the limits.
     registers: usize,
     instructions: usize,
+    /// The variable behind `%reserved_smem_offset_1`, once that has been read.
+    reserved_shared: Option<VariableId>,
     body: Body,
     current: Current<'a>,
 }
@@ -130,6 +132,7 @@ impl<'a> Decoder<'a> {
             | "clz" | "brev" | "bfind" | "fns" | "bfe" | "bfi" | "bmsk" | "szext" | "prmt" => {
                 self.bitwise(opcode)
             }
+            "vabsdiff4" => self.byte_distances(),
             "cvt" => self.cvt(),
             "setp" => self.setp(),
             "set" => self.set(),

@@ -104,15 +104,8 @@ impl<'a> Decoder<'a> {
         }
         let id = self.program.variables.len();
         self.declare(name, None, Symbol::Variable(id))?;
-        self.program.variables.push(Variable {
-            name: name.to_owned(),
-            space,
-            size: if is_extern { 0 } else { size },
-            align,
-            dynamic: is_extern,
-            initial: Vec::new(),
-            relocations: Vec::new(),
-        });
+        let variable = Variable::new(name, space, if is_extern { 0 } else { size }, align);
+        self.program.variables.push(Variable { dynamic: is_extern, ..variable });
         Ok(Some(id))
     }
 

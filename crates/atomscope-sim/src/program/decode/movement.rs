@@ -126,25 +126,25 @@ impl Decoder<'_> {
         self.emit(Op::IsSpace { space, dst, address })
     }
 
-    fn cluster_space(&mut self) -> Result<(Space, Type)> {
+    /// An address shows by its value whether it is generic or in the cluster's shared memory.
+    fn cluster_address_type(&mut self) -> Result<Type> {
         self.require("a cluster", 90, 78)?;
-        let space =
-            if self.take("shared::cluster") { Space::SharedCluster } else { Space::Generic };
-        Ok((space, self.take_type(&ADDRESS_TYPES)?))
+        self.take("shared::cluster");
+        self.take_type(&ADDRESS_TYPES)
     }
 
     pub(super) fn mapa(&mut self) -> Result<()> {
-        let (space, ty) = self.cluster_space()?;
+        let ty = self.cluster_address_type()?;
         let [dst, address, rank] = self.operands()?;
         let (dst, address) = (self.destination(dst, ty)?, self.bare_address(address)?);
         let rank = self.source(rank, Type::U32)?;
-        self.emit(Op::MapAddress { space, dst, address, rank })
+        self.emit(Op::MapAddress { dst, address, rank })
     }
 
     pub(super) fn getctarank(&mut self) -> Result<()> {
-        let (space, _) = self.cluster_space()?;
+        self.cluster_address_type()?;
         let [dst, address] = self.operands()?;
         let (dst, address) = (self.destination(dst, Type::U32)?, self.bare_address(address)?);
-        self.emit(Op::BlockRank { space, dst, address })
+        self.emit(Op::BlockRank { dst, address })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Decoder, Result};
 use crate::alu::{Mode, bits, integer, predicate};
-use crate::program::{Op, Special, Src, Type};
+use crate::program::{Constant, Op, Space, Special, Src, Type, Variable};
 
 /// The special register with this name, if the machine supplies it as it is.
 pub(super) fn plain_special(name: &str) -> Option<Special> {
@@ -48,6 +48,7 @@ impl Decoder<'_> {
                     let mode = Mode { variant: predicate::EQUAL, ..Type::U32.into() };
                     return self.test(predicate::compare_integers, mode, &sources);
                 }
+                "%reserved_smem_offset_1" => return Ok(self.reserved_shared()),
                 "%clock_hi" => return self.upper_word(Special::Clock),
                 "%globaltimer_hi" => return self.upper_word(Special::GlobalTimer),
                 "%lanemask_eq" => return self.shifted_by_lane(1),
@@ -66,6 +67,16 @@ impl Decoder<'_> {
 
     pub(super) fn read(&mut self, special: Special) -> Result<Src> {
         self.temporary(Type::B64, |dst| Op::Special { dst, special })
+    }
+
+    /// The driver sets shared memory aside for cooperative groups' tiles of several warps.
+    fn reserved_shared(&mut self) -> Src {
+        let variables = &mut self.program.variables;
+        let id = *self.reserved_shared.get_or_insert_with(|| {
+            variables.push(Variable::new("reserved shared memory", Space::Shared, 512, 16));
+            variables.len() - 1
+        });
+        self.constant(Constant::Variable(id, 0))
     }
 
     fn upper_word(&mut self, special: Special) -> Result<Src> {

@@ -100,6 +100,12 @@ KERNEL(grid_sum, unsigned, unsigned) {
     }
 }
 
+KERNEL(two_warp_tiles, unsigned, unsigned) {
+    auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    unsigned sum = cg::reduce(tile, in[threadIdx.x], cg::plus<unsigned>());
+    if (tile.thread_rank() == 0) out[tile.meta_group_rank()] = sum;
+}
+
 // Each block of a cluster reads the other's shared memory.
 extern "C" __global__ void __cluster_dims__(2) cluster_swap(const unsigned *in, unsigned *out) {
     __shared__ unsigned mine;
