@@ -3,10 +3,15 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is = |key: &str, value: &str| std::env::var(key).is_ok_and(|found| found == value);
-    if !is("CARGO_CFG_TARGET_OS", "linux") {
+    println!("cargo::rustc-check-cfg=cfg(shared_driver)");
+    let is = |key: &str, value: &str| {
+        std::env::var(key).is_ok_and(|values| values.split(',').any(|found| found == value))
+    };
+    // With a static C library there are no shared ones, and the other commands must still build.
+    if !is("CARGO_CFG_TARGET_OS", "linux") || is("CARGO_CFG_TARGET_FEATURE", "crt-static") {
         return;
     }
+    println!("cargo::rustc-cfg=shared_driver");
     for argument in [
         "-shared",
         "-Wl,--no-pie",

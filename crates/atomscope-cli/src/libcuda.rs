@@ -1,13 +1,13 @@
 //! The simulated driver that `atomscope run` loads as `libcuda.so`. On Linux, build.rs links this
 //! as a shared library.
 
-#![cfg_attr(target_os = "linux", no_main)]
+#![cfg_attr(shared_driver, no_main)]
 
 extern crate atomscope_driver as _;
 
 // The file lies on the `PATH`, so someone will run it. No loader has prepared it then, and only
 // bare system calls work: write(2, message, length) and exit(2).
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(all(shared_driver, target_arch = "x86_64"))]
 std::arch::global_asm!(
     ".globl atomscope_not_a_program",
     "atomscope_not_a_program:",
@@ -17,7 +17,7 @@ std::arch::global_asm!(
     "3:",
 );
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(shared_driver))]
 fn main() -> std::process::ExitCode {
     eprintln!("error: this file serves `atomscope run`, which is for Linux only");
     2.into()

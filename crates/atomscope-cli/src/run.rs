@@ -1,5 +1,7 @@
 //! `atomscope run`: starts a program with the simulated driver in place of libcuda.
 
+mod child;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -53,7 +55,7 @@ pub(crate) fn run(args: &Args) -> Result<Status> {
         Harness::new(library()?, &settings).context("cannot set up the simulated driver")?;
 
     let (program, arguments) = (&args.command[0], &args.command[1..]);
-    let status = supervise(harness.attach(Command::new(program).args(arguments)))
+    let status = child::supervise(harness.attach(Command::new(program).args(arguments)))
         .with_context(|| format!("cannot run `{}`; check its name and path", program.display()))?;
     let summary = harness.summary().context("the run's temporary directory was removed")?;
     print_summary(&summary, &settings);
@@ -62,8 +64,11 @@ pub(crate) fn run(args: &Args) -> Result<Status> {
 
 /// The driver is built and installed beside this command.
 fn library() -> Result<PathBuf> {
-    let name = format!("atomscope-libcuda{}", std::env::consts::EXE_SUFFIX);
-    let library = std::env::current_exe()?.with_file_name(name);
+    ensure!(
+        cfg!(shared_driver),
+        "`atomscope run` needs Linux and a dynamically linked build; use WSL or a container"
+    );
+    let library = std::env::current_exe()?.with_file_name("atomscope-libcuda");
     ensure!(
         library.exists(),
         "{} is missing; install both of the package's binaries with `cargo install atomscope-cli`, \
@@ -71,50 +76,6 @@ fn library() -> Result<PathBuf> {
         library.display()
     );
     Ok(library)
-}
-
-/// Runs the program to its end, and gives its status as a shell would. A signal that would end
-/// this process ends the program instead, so that the summary is still printed.
-#[cfg(target_os = "linux")]
-fn supervise(command: &mut Command) -> std::io::Result<u8> {
-    use std::os::unix::process::ExitStatusExt;
-    use std::sync::atomic::{AtomicI32, Ordering};
-
-    static CHILD: AtomicI32 = AtomicI32::new(0);
-    extern "C" fn forward(signal: i32, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
-        // SAFETY: the kernel passes valid details, and `kill` may be called in a handler.
-        unsafe {
-            // What the terminal sends reaches the program by itself.
-            if (*info).si_code != libc::SI_KERNEL
-                && let child @ 1.. = CHILD.load(Ordering::Relaxed)
-            {
-                libc::kill(child, signal);
-            }
-        }
-    }
-
-    let mut child = command.spawn()?;
-    CHILD.store(child.id() as i32, Ordering::Relaxed);
-    for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGHUP] {
-        // SAFETY: all zeros is a valid action, and the handler has the type that the flag asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = forward as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
-    let status = child.wait()?;
-    CHILD.store(0, Ordering::Relaxed);
-    if status.signal().is_some() {
-        errln!("atomscope: the program was ended by {status}");
-    }
-    Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn supervise(command: &mut Command) -> std::io::Result<u8> {
-    Ok(command.status()?.code().unwrap_or(1) as u8)
 }
 
 fn print_summary(summary: &Summary, settings: &Settings) {

@@ -1,7 +1,7 @@
 //! Both ends of a run: the settings go to the program in its environment, and each of its
 //! processes that loads the library appends what happens to one journal.
 
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_variables))]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead};
@@ -83,8 +83,8 @@ impl Harness {
     ///
     /// Anywhere but on Linux, if there is no such file, or if no temporary directory can be made.
     pub fn new(library: impl AsRef<Path>, settings: &Settings) -> io::Result<Self> {
-        if !cfg!(target_os = "linux") {
-            let cause = "the simulated driver is for Linux only; use WSL or a container";
+        if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
+            let cause = "the simulated driver is for 64-bit Linux only; use WSL or a container";
             return Err(io::Error::new(io::ErrorKind::Unsupported, cause));
         }
         let library = fs::canonicalize(library)?;

@@ -5,6 +5,7 @@
 //! may depend on. Its Rust interface is [`Harness`], which starts a program with the library.
 //!
 //! `abi` is the C boundary, `calls` has a function for each call, and `driver` their shared state.
+//! Its tests are whole programs under `atomscope run`, in `atomscope-cli`.
 
 #[cfg(target_os = "linux")]
 mod abi;

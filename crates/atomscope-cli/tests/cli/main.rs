@@ -5,7 +5,7 @@ mod conventions;
 mod doctor;
 mod explain;
 mod parity;
-#[cfg(target_os = "linux")]
+#[cfg(shared_driver)]
 mod run;
 mod setup;
 

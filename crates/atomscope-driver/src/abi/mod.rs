@@ -66,3 +66,13 @@ fn guard(name: &str, call: impl FnOnce() -> Result) -> i32 {
     let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err(report::bug(name)));
     result.map_or_else(|code| code.0, |()| 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Code, guard};
+
+    #[test]
+    fn a_panic_becomes_an_error_code() {
+        assert_eq!(guard("cuPlanted", || panic!("planted")), Code::UNKNOWN.0);
+    }
+}

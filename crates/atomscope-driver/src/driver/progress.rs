@@ -4,6 +4,7 @@
 //! one schedule. Three things also run it: a long backlog, the program's exit, and, since a program
 //! can watch pinned memory without calling the driver, a thread that steps in when no one waits.
 
+use std::panic::catch_unwind;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use crate::abi::{Code, Result};
 
 /// The steps between two chances for other host threads to call: some milliseconds.
 const SLICE: u64 = 50_000;
-/// How long work may be stuck, with nothing new queued, before it is a deadlock. Until then
+/// How long work may be stuck, with nothing queued or changed, before it is a deadlock. Until then
 /// another host thread may release it.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long queued work is left alone before the background thread runs it.
@@ -29,7 +30,8 @@ pub(super) struct Activity {
     process: u32,
     /// When a call last queued or ran work.
     last_call: Instant,
-    stuck_since: Option<Instant>,
+    /// When work was first seen stuck, and the machine's count of changes then.
+    stuck_since: Option<(Instant, u64)>,
     has_work: bool,
     has_background_thread: bool,
     backlog_bytes: u64,
@@ -114,12 +116,16 @@ impl Driver {
         let result = self.machine.advance(event, SLICE);
         let progress = self.settle(result).unwrap_or(Progress::Done);
         self.activity.last_call = Instant::now();
-        if progress == Progress::Stuck
-            && self.activity.stuck_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE
-        {
+        if progress == Progress::Stuck && self.time_stuck() > PATIENCE {
             return self.give_up(context, event).map(|()| Progress::Done);
         }
         self.usable(context).map(|_| progress)
+    }
+
+    fn time_stuck(&mut self) -> Duration {
+        let (since, changes) = (&mut self.activity.stuck_since, self.machine.counters().changes);
+        since.take_if(|(_, then)| *then != changes);
+        since.get_or_insert_with(|| (Instant::now(), changes)).0.elapsed()
     }
 
     /// Has the machine report the deadlock.
@@ -135,11 +141,26 @@ impl Driver {
         std::fs::read_dir("/proc/self/task").map_or(true, |threads| threads.count() > own)
     }
 
+    fn finish_at_exit(&mut self) {
+        // The program may have freed registered memory by now, so then no step is taken.
+        if self.allocations.values().all(|allocation| allocation.kind != Memory::Registered) {
+            self.run_what_can_run();
+        }
+        let mut queues = self.streams.objects.values().map(|stream| stream.queue);
+        let is_busy = |queue| {
+            self.machine.record(queue).is_ok_and(|end| self.machine.event_time(end).is_none())
+        };
+        if queues.any(is_busy) {
+            report::say("the program ended before some of its queued work, which was not checked");
+        }
+    }
+
     /// From now on the program has memory in which it can see kernels run.
     pub(crate) fn run_in_background(&mut self) -> Result {
         if !self.activity.has_background_thread {
             let thread = thread::Builder::new().name("atomscope".into());
-            thread.spawn(background).map_err(|_| Code::OPERATING_SYSTEM)?;
+            let run = || catch_unwind(background).map_err(|_| report::bug("the background thread"));
+            thread.spawn(run).map_err(|_| Code::OPERATING_SYSTEM)?;
             self.activity.has_background_thread = true;
         }
         Ok(())
@@ -193,12 +214,13 @@ fn background() {
 extern "C" fn finish_at_exit() {
     let finish = || {
         let mut driver = DRIVER.get()?.as_ref()?.try_lock_for(Duration::from_secs(1))?;
-        // A forked child does not own the work, and registered memory may be gone by now.
-        let is_safe = driver.activity.process == std::process::id()
-            && driver.allocations.values().all(|allocation| allocation.kind != Memory::Registered);
-        is_safe.then(|| driver.run_what_can_run())
+        // A forked child does not own the work.
+        if driver.activity.process == std::process::id() {
+            driver.finish_at_exit();
+        }
+        Some(())
     };
-    if std::panic::catch_unwind(finish).is_err() {
+    if catch_unwind(finish).is_err() {
         report::bug("exit");
     }
 }

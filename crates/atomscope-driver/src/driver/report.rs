@@ -94,9 +94,7 @@ pub(crate) fn refuse(code: Code, reason: impl Display) -> Code {
 
 pub(crate) fn unsupported(what: &str) -> Code {
     let hint = match what {
-        "cuGetExportTable" => {
-            "; NVRTC does without it, but the CUDA runtime API and cuBLAS cannot"
-        }
+        "cuGetExportTable" => "; NVRTC does without it, but the CUDA runtime API and cuBLAS cannot",
         _ => "",
     };
     if say_once(&format!("{what} is not supported by the simulated driver{hint}")) {

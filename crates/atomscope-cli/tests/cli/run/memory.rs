@@ -76,10 +76,7 @@ fn a_free_waits_for_its_stream_and_a_later_use_is_found() {
         gpu.add_step(&gpu.stream, address, 1);
         gpu.stream.synchronize().unwrap_err();
     });
-    assert!(
-        stderr.contains("(1 out-of-bounds) in 2 launches"),
-        "{stderr}"
-    );
+    assert!(stderr.contains("(1 out-of-bounds) in 2 launches"), "{stderr}");
 }
 
 #[test]

@@ -169,3 +169,13 @@ fn a_cooperative_launch_takes_what_occupancy_allows() {
         assert_eq!(gpu.read(counter, 1), [blocks]);
     });
 }
+
+#[test]
+fn work_that_cannot_finish_at_exit_is_mentioned() {
+    let stderr = run(0, "", || {
+        let gpu = Gpu::new(0);
+        gpu.meet(&gpu.stream, gpu.words(1), 2);
+        std::process::exit(0);
+    });
+    assert!(stderr.contains("queued work, which was not checked"), "{stderr}");
+}
