@@ -30,6 +30,7 @@ struct Run<'a> {
     module: &'a Module,
     entry: &'a str,
     launch: Launch,
+    config: Config,
 }
 
 struct Outcome<T> {
@@ -41,11 +42,12 @@ struct Outcome<T> {
 
 impl<'a> Run<'a> {
     fn new(module: &'a Module, entry: &'a str, blocks: u32, threads: u32) -> Self {
-        Self { module, entry, launch: Launch::new([blocks, 1, 1], [threads, 1, 1]) }
+        let launch = Launch::new([blocks, 1, 1], [threads, 1, 1]);
+        Self { module, entry, launch, config: Config::default() }
     }
 
     fn outcome<T: Pod>(&self, input: &[impl Pod], outputs: usize) -> Outcome<T> {
-        let mut machine = Machine::new(Config::default()).unwrap();
+        let mut machine = Machine::new(self.config.clone()).unwrap();
         let (module, stream) =
             (machine.load(0, self.module).unwrap(), machine.create_stream(0).unwrap());
         let mut output = vec![T::zeroed(); outputs];

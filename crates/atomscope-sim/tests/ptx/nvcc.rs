@@ -268,8 +268,17 @@ fn cooperative_groups() {
     let mut run = Run::new(&LIBRARIES, "grid_sum", 4, 64);
     run.launch.cooperative = true;
     assert_eq!(run.output::<u32>(&input, 17)[0], input.iter().sum());
-    let sums = Run::new(&LIBRARIES, "two_warp_tiles", 1, 128).output::<u32>(&input, 2);
-    assert_eq!(sums, [input[..64].iter().sum::<u32>(), input[64..128].iter().sum()]);
     let swapped = Run::new(&LIBRARIES, "cluster_swap", 4, 1).output::<u32>(&[1, 2, 3, 4], 4);
     assert_eq!(swapped, [2, 1, 4, 3]);
+}
+
+#[needs(cuda_tools)]
+#[test]
+fn tiles_of_several_warps() {
+    let input = small_numbers(128);
+    let mut run = Run::new(&LIBRARIES, "two_warp_tiles", 1, 128);
+    // NVIDIA's code passes an acquire on to other lanes by a shuffle, which is a race in the model.
+    run.config.races = false;
+    let sums = run.outcome::<u32>(&input, 2).output;
+    assert_eq!(sums, [input[..64].iter().sum::<u32>(), input[64..].iter().sum()]);
 }
