@@ -155,7 +155,7 @@ pub struct SourceLine {
 impl SourceLine {
     /// Whether the path is that of Rust's or CUDA's own library, or of a registry's crate.
     fn is_in_library(&self) -> bool {
-        const LIBRARIES: [&str; 8] = [
+        const LIBRARIES: &[&str] = &[
             "/rustc/",
             "library/core/",
             "/registry/src/",
@@ -164,6 +164,9 @@ impl SourceLine {
             "/include/cub/",
             "/include/cooperative_groups",
             "/include/crt/",
+            "/include/device_atomic_functions",
+            "-linux/include/",
+            "/bin/../include/",
         ];
         let path = self.file.replace('\\', "/");
         LIBRARIES.iter().any(|part| path.contains(part))

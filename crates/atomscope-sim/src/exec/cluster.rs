@@ -14,7 +14,7 @@ use super::slice::{Pace, Slice};
 use super::warp::{Group, Warp};
 use super::{Grid, World};
 use crate::memory::{Bytes, Purpose, Region, windows};
-use crate::model::{Clock, Link, WarpClocks};
+use crate::model::{Clock, Link, ThreadId, WarpClocks};
 use crate::program::{LaneMask, WARP_SIZE};
 use crate::report::Complaint;
 use crate::{Error, FindingKind, Place};
@@ -117,6 +117,11 @@ impl Cluster {
     #[inline]
     pub(crate) fn ready(&self) -> &[usize] {
         &self.ready
+    }
+
+    #[inline]
+    pub(crate) fn first_thread(&self, warp: usize) -> ThreadId {
+        self.warps[warp].first_thread
     }
 
     /// How many turns in a row a warp has only spun.

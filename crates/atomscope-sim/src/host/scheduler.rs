@@ -21,6 +21,9 @@ const FIRST_BLOCKS: (u32, u32) = (8, 32);
 const FINE_STEPS: u64 = 100_000;
 /// A warp that spins gets as few as one in this many of its turns.
 const SPINNER_SHARE: u32 = 16;
+/// One warp at a time may be held back: after one in `HOLD_ODDS` turns, to one in `HELD_SHARE`.
+const HOLD_ODDS: u32 = 4;
+const HELD_SHARE: u32 = 32;
 /// The bytes of a cooperative launch's workspace.
 const WORKSPACE: u64 = 64;
 
@@ -56,6 +59,8 @@ pub(crate) struct Scheduler {
     pub(super) warps: u64,
     pub(super) patience: Patience,
     launches_started: u64,
+    /// The first thread of the warp that is held back.
+    held: Option<ThreadId>,
 }
 
 impl Scheduler {
@@ -69,6 +74,7 @@ impl Scheduler {
             warps: 0,
             patience,
             launches_started: 0,
+            held: None,
         }
     }
 
@@ -95,6 +101,7 @@ impl Scheduler {
         }
         self.clusters.clear();
         self.warps = 0;
+        self.held = None;
         self.streams.clear(self.world.now());
         self.world.forget_accesses();
     }
@@ -124,8 +131,14 @@ impl Scheduler {
             let index = rng.usize(..self.clusters.len());
             let cluster = &self.clusters[index];
             let warp = cluster.ready()[rng.usize(..cluster.ready().len())];
-            let idleness = cluster.idleness(warp);
-            if idleness < 2 || rng.u32(..idleness.min(SPINNER_SHARE)) == 0 {
+            let is_held = self.held == Some(cluster.first_thread(warp));
+            let share =
+                if is_held { HELD_SHARE } else { cluster.idleness(warp).min(SPINNER_SHARE) };
+            if share < 2 || rng.u32(..share) == 0 {
+                // Some bugs show only if a warp stops at one point while the others go far ahead.
+                if is_held || self.held.is_none() {
+                    self.held = (rng.u32(..HOLD_ODDS) == 0).then(|| cluster.first_thread(warp));
+                }
                 return (index, warp);
             }
         }
@@ -158,6 +171,9 @@ impl Scheduler {
                 launch.grid.kernel.entry.name(),
                 self.world.config.step_limit
             )));
+        }
+        if !cluster.ready().contains(&warp) {
+            self.held.take_if(|held| *held == cluster.first_thread(warp));
         }
         if cluster.ready().is_empty() { self.retire(index, position) } else { Ok(()) }
     }

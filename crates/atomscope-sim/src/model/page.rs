@@ -86,7 +86,7 @@ impl Page {
     /// The part of an access's `value` that lies in its `nth` cell.
     #[inline]
     pub(super) fn part(&self, value: u128, nth: usize) -> u64 {
-        (value >> (nth * 8 << self.shift)) as u64 & u64::MAX >> (64 - (8 << self.shift))
+        (value >> (nth * 8 * self.cell_bytes())) as u64 & u64::MAX >> (64 - (8 << self.shift))
     }
 
     #[cold]
@@ -102,7 +102,7 @@ impl Page {
         let slots = std::mem::take(&mut self.writes);
         self.writes = (slots.iter().flat_map(|&slot| (0..parts).map(move |nth| (slot, nth))))
             .map(|(slot, nth)| {
-                let bits = nth * 8 << shift;
+                let bits = (nth * 8) << shift;
                 let Some(index) = slot.history() else {
                     return Slot { old: slot.old >> bits & mask, ..slot };
                 };

@@ -9,7 +9,7 @@ pub(crate) type SiteId = u32;
 ///
 /// The block is the index of its cluster and then four bits of rank in that. So two
 /// threads share a scope exactly when they share a prefix. Operation 0 stands for the far past.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ThreadId(pub(super) u64);
 
 impl ThreadId {

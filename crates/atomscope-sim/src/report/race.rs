@@ -50,7 +50,8 @@ impl Reporter {
                 && !write.is_weak()
                 && self.site_of(load).is_some_and(|site| {
                     only_seeds_a_swap(
-                        &site.kernel.program().functions[site.spots[0].function],
+                        site.kernel.program(),
+                        site.spots[0].function,
                         site.spots[0].pc,
                     )
                 })
@@ -73,19 +74,24 @@ impl Reporter {
         if !earlier.is_weak() && !later.is_weak() {
             return self.too_narrow([("(1)".into(), earlier), ("(2)".into(), later)], &distance);
         }
-        // The latest time that the later block read something which the earlier wrote afterwards.
+        // Did the later block read something that the earlier one wrote afterwards?
         let follows = |link: &&Link| {
-            link.write.thread.shares(earlier.thread, Level::Block) && link.write.time > earlier.time
+            link.write.thread.shares(earlier.thread, Level::Block)
+                && link.write.time > earlier.time
+                && link.read.site() != later.site()
         };
         let link =
             links.iter().filter(follows).max_by_key(|link| link.write.thread == earlier.thread);
-        match link {
-            Some(link) => self.broken_link(earlier, later, link),
-            None => self.no_link(earlier, later, &distance),
+        let Some(link) = link else { return self.no_link(earlier, later, &distance) };
+        let (reason, mut remedy) = self.broken_link(earlier, later, link);
+        if distance.level == Level::Block {
+            remedy += "; or else put a barrier between (1) and (2)";
         }
+        (reason, remedy)
     }
 
     fn distance(&self, a: ThreadId, b: ThreadId) -> Distance {
+        let (a, b) = (a.min(b), a.max(b));
         let level = Level::ALL[1..]
             .iter()
             .copied()

@@ -1,5 +1,6 @@
 //! Twins in CUDA C++, as nvcc compiles them.
 
+use atomscope_sim::{Entry, SourceLine};
 use atomscope_testkit::{cuda, needs};
 
 use crate::*;
@@ -9,22 +10,39 @@ const SOURCE: &str = include_str!("twins.cu");
 #[needs(cuda_tools)]
 #[test]
 fn each_mistake_is_reported_at_its_line_and_its_twin_is_clean() {
+    check_twins("-lineinfo");
+}
+
+#[needs(cuda_tools)]
+#[test]
+fn the_same_holds_in_a_debug_build() {
+    check_twins("-G");
+}
+
+fn check_twins(option: &str) {
     let compile =
         |options: &[&str]| Module::parse(cuda::nvcc(SOURCE, 90, options).as_bytes()).unwrap();
-    let (right, wrong) = (compile(&["-lineinfo"]), compile(&["-lineinfo", "-DBUG"]));
+    let (right, wrong) = (compile(&[option]), compile(&[option, "-DBUG"]));
     let test = Test::new(3, 64, "");
-    assert_eq!(right.entries().count(), 6);
-    for entry in right.entries() {
+    let is_twin = |entry: &Entry| !entry.name().starts_with("_Z");
+    assert_eq!(right.entries().filter(is_twin).count(), 7);
+    for entry in right.entries().filter(is_twin) {
         let name = entry.name();
         for seed in 0..5 {
             assert_eq!(test.run(&right, name, seed).clean()[0], 192, "{name}");
         }
         let marked =
             1 + SOURCE.lines().position(|line| line.ends_with(&format!("// {name}"))).unwrap();
+        // A `__threadfence` that happens to come first hides a race, so one seed is not enough.
         let findings: Vec<_> =
-            (0..5).flat_map(|seed| test.run(&wrong, name, seed).findings).collect();
+            (0..20).flat_map(|seed| test.run(&wrong, name, seed).findings).collect();
         let races = findings.iter().filter(|finding| finding.kind == FindingKind::Race);
         let mut lines = races.flat_map(|race| &race.places).filter_map(|place| place.source());
-        assert!(lines.any(|source| source.line as usize == marked), "{name}: {findings:#?}");
+        // A debug build does not say where CUB's functions were inlined.
+        let is_in_cub = (name, option) == ("storage_reused", "-G");
+        let is_marked = |at: &SourceLine| {
+            if is_in_cub { at.file.contains("block_reduce") } else { at.line as usize == marked }
+        };
+        assert!(lines.any(is_marked), "{name}: {findings:#?}");
     }
 }

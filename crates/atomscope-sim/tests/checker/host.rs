@@ -10,6 +10,8 @@ use crate::*;
 const INCREMENT: &str = "ld.u32 %r0, [%own]; add.u32 %r0, %r0, 1; st.u32 [%own], %r0;";
 const WAIT: &str = "spin: ld.acquire.sys.u32 %r0, [%m]; setp.eq.u32 %p, %r0, 0; @%p bra spin;";
 
+type Change<T> = fn(&mut T);
+
 struct Host {
     machine: Machine,
     buffer: u64,
@@ -52,7 +54,7 @@ fn work_on_two_streams_races_unless_something_orders_it() {
             host.machine.copy(host.streams[stream], host.buffer + 128, host.buffer, 8).unwrap()
         },
     ];
-    let orders: [(fn(&mut Host), bool); 5] = [
+    let orders: [(Change<Host>, bool); 5] = [
         (|_| {}, false),
         (|host| assert_eq!(host.machine.run(u64::MAX), Ok(Progress::Done)), false),
         (|host| host.machine.synchronize(host.streams[1]).unwrap(), false),
@@ -131,7 +133,7 @@ fn atomics_on_mapped_memory_are_atomic_to_host_threads() {
         let device = scope.spawn(|| host.machine.synchronize(Work::All));
         (0..)
             .take_while(|_| !device.is_finished())
-            .map(|_| cell.fetch_add(1, Ordering::Relaxed))
+            .inspect(|_| _ = cell.fetch_add(1, Ordering::Relaxed))
             .count()
     });
     assert_eq!(host.finish(), (20_000 + added as u32, vec![]));
@@ -170,7 +172,7 @@ fn atomics_are_counted_for_each_thread() {
 
 #[test]
 fn a_launch_that_does_not_suit_is_refused_with_the_remedy() {
-    let cases: [(fn(&mut Launch), &str); 7] = [
+    let cases: [(Change<Launch>, &str); 7] = [
         (|launch| launch.block = [33, 32, 1], "use 1 to 1024"),
         (|launch| launch.grid = [0, 1, 1], "0 blocks"),
         (|launch| launch.grid = [u32::MAX; 3], "at most 65535"),

@@ -1,6 +1,6 @@
 //! The machine finds each fault in a faulty kernel, and nothing in its correct twin.
 
-mod consistency;
+mod axioms;
 mod control;
 mod cuda;
 mod faults;

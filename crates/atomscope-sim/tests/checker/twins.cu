@@ -57,6 +57,14 @@ KERNEL(storage_reused) {
   if (threadIdx.x == 0) atomicAdd(data, first - second);
 }
 
+KERNEL(swap_loop) {
+  unsigned assumed, old = *data;  // swap_loop
+  do {
+    assumed = old;
+    old = EITHER(atomicExch(data, assumed + 1), atomicCAS(data, assumed, assumed + 1));
+  } while (EITHER(false, old != assumed));
+}
+
 KERNEL(chained_scan) {
   if (threadIdx.x != 0) return;
   volatile unsigned *ready = data + 8;
