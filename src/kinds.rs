@@ -97,10 +97,12 @@ impl Type {
 }
 
 impl Order {
+    #[inline(always)]
     pub(crate) const fn acquires(self) -> bool {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
     }
 
+    #[inline(always)]
     pub(crate) const fn releases(self) -> bool {
         matches!(self, Self::Release | Self::AcqRel | Self::SeqCst)
     }

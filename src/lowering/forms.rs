@@ -53,6 +53,7 @@ pub(crate) use native_forms;
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "emit"), allow(dead_code))]
 pub(crate) struct Form {
+    pub ty: Type,
     pub instruction: &'static str,
     pub needs: Target,
     pub sum: Option<&'static str>,
@@ -66,7 +67,7 @@ macro_rules! lookup {
                 $((Op::$op, $(Type::$type)|*) => ($text, Target { sm: $sm, ptx: $ptx }, &[$($sum)?]),)*
                 _ => return None,
             };
-            if target.has(needs) { Some(Form { instruction, needs, sum: sum.first().copied() }) } else { None }
+            if target.has(needs) { Some(Form { ty, instruction, needs, sum: sum.first().copied() }) } else { None }
         }
     };
 }

@@ -110,6 +110,18 @@ impl How {
         !self.order.acquires()
     }
 
+    /// Whether a native form on `ty` needs `fence.acq_rel` before it and after it to keep its order.
+    ///
+    /// In shared memory ptxas makes a loop of every form but those of 32-bit integers, and from
+    /// sm_90 on (seen in 13.0) it drops the order from most of those loops. PTX for an older target
+    /// may be compiled for such a GPU too.
+    #[inline(always)]
+    pub(crate) const fn fences_around(self, ty: Type) -> (bool, bool) {
+        let is_at_risk =
+            matches!(self.space, Space::Shared) && !matches!(ty, Type::U32 | Type::I32);
+        (is_at_risk && self.order.releases(), is_at_risk && self.order.acquires())
+    }
+
     pub(crate) const fn with_order(self, order: Order) -> Self {
         Self::new(order, self.scope, self.space)
     }

@@ -108,13 +108,18 @@ impl Entry {
                 assert!(has_space, "{opcode} in {self:?}");
             }
         }
+        // These make up for an order that ptxas drops, which the machine code must show.
+        if self.kind == Kind::Modify && self.space != Space::Global && self.order != Order::Relaxed
+        {
+            orders.remove("fence.acq_rel");
+        }
         assert_eq!(orders, self.ptx_orders(), "{self:?}");
         if self.order == Order::SeqCst && self.scope != Scope::Thread {
             assert!(ptx.matches("fence.sc").count() >= calls, "a call in {self:?} has no fence");
         }
     }
 
-    fn check_sass(self, sass: &str, calls: usize) {
+    fn check_sass(self, sass: &str, arch: u32, calls: usize) {
         let opcodes: Vec<_> =
             sass.split_whitespace().map(|word| word.trim_end_matches(';')).collect();
         let with =
@@ -153,10 +158,11 @@ impl Entry {
             (kind, Order::Acquire) if kind != Kind::Fence => {}
             _ => assert!(barriers >= calls, "{barriers} barriers for {calls} calls in {self:?}"),
         }
-        // Beyond a block, acquiring empties the multiprocessor's cache.
+        // Beyond a block, acquiring empties the multiprocessor's cache. Before clusters, no one
+        // beyond it could write shared memory.
         let acquires =
             !matches!(self.order, Order::Relaxed | Order::Release) && self.kind != Kind::Store;
-        if acquires && self.scope != Scope::Block && self.space != Space::Shared {
+        if acquires && self.scope != Scope::Block && (self.space != Space::Shared || arch >= 90) {
             assert!(with("CCTL.IVALL").count() >= calls, "a call in {self:?} does not acquire");
         }
     }
@@ -174,7 +180,11 @@ fn check(ptx: &str, target: u32, arch: u32, calls: impl Fn(Entry) -> usize) {
     for entry in Entry::all() {
         let name = entry.name();
         entry.check_ptx(section(ptx, &format!(".entry {name}("), ".entry "), target, calls(entry));
-        entry.check_sass(section(&sass, &format!("\n.text.{name}:"), "\n.text."), calls(entry));
+        entry.check_sass(
+            section(&sass, &format!("\n.text.{name}:"), "\n.text."),
+            arch,
+            calls(entry),
+        );
     }
 }
 

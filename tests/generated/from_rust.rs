@@ -81,3 +81,9 @@ fn a_visible_space_leaves_one_instruction_and_no_test() {
     assert_eq!(ptx.matches("atom.").count(), 1, "{ptx}");
     assert!(ptx.contains("atom.acq_rel.sys.global.add.f32") && !ptx.contains("isspacep"), "{ptx}");
 }
+
+#[needs(device)]
+#[test]
+fn sm_60_is_refused_in_plain_words() {
+    assert!(compile("too-old", "", 60).unwrap_err().contains("sm_70"));
+}

@@ -76,13 +76,13 @@ fn complex_numbers_have_arithmetic() {
     use num_complex::Complex;
     assert_forms!(
         |a, b| a == b,
-        mul(Complex::i()),
+        mul(Complex::<f32>::i()),
         Complex::new(1.0f32, 2.0),
         Complex::new(-2.0, 1.0)
     );
     assert_forms!(
         |a, b| a == b,
-        add(Complex::i()),
+        add(Complex::<f64>::i()),
         Complex::new(1.0f64, 2.0),
         Complex::new(1.0, 3.0)
     );

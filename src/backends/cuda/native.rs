@@ -19,6 +19,14 @@ macro_rules! register {
     (reg64) => { u64 };
 }
 
+#[inline(always)]
+fn fence_if(is_needed: bool, how: How) {
+    if is_needed {
+        // SAFETY: a fence accesses no memory.
+        unsafe { each_scope!(how, plain, "fence.acq_rel", ";", ()) }
+    }
+}
+
 /// One form's `atom` and `red`, by the shape of its registers.
 macro_rules! instructions {
     (vector2 $text:literal) => {
@@ -34,6 +42,8 @@ macro_rules! instructions {
         #[inline(always)]
         unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
             $(let $part: register!($class);)*
+            let (before, after) = how.fences_around(TYPE);
+            fence_if(before, how);
             // SAFETY: the caller vouches for the address.
             unsafe {
                 qualified!(how, [Relaxed Acquire Release AcqRel], "atom",
@@ -41,11 +51,13 @@ macro_rules! instructions {
                     ($(out($class) $part,)* in(reg64) at,
                         $(in($class) (operand >> $shift) as register!($class),)*));
             }
+            fence_if(after, how);
             $(u128::from($part) << $shift)|*
         }
 
         #[inline(always)]
         unsafe fn red(at: u64, operand: u128, how: How) {
+            fence_if(how.fences_around(TYPE).0, how);
             // SAFETY: the caller vouches for the address.
             unsafe {
                 qualified!(how, [Relaxed Release], "red", concat!(".", $text, " [{}], ", $slots, ";"),
@@ -59,6 +71,7 @@ macro_rules! stamp {
     ($($name:ident $op:ident [$($type:ident)*] $text:literal $registers:ident $sm:literal $ptx:literal $($sum:literal)?;)*) => {
         $(mod $name {
             use super::*;
+            const TYPE: Type = [$(Type::$type),*][0];
             instructions!($registers $text);
 
             #[inline(always)]

@@ -47,6 +47,9 @@ impl Sequence<'_> {
     fn issue(&mut self, form: Form, how: How, result: Option<&str>, address: &str, operand: &str) {
         self.text.needs(form.needs.ptx);
         let (instruction, qualifiers) = (form.instruction, self.qualifiers(how.reading()));
+        let (before, after) = how.reading().fences_around(form.ty);
+        let fence = format!("fence.acq_rel.{};", self.scope(how));
+        self.text.put(if before { &fence } else { "" });
         match result {
             None if how.allows_red() => {
                 put!(self.text, "red{qualifiers}.{instruction} [{address}], {operand};")
@@ -58,6 +61,7 @@ impl Sequence<'_> {
                 put!(self.text, "atom{qualifiers}.{instruction} {result}, [{address}], {operand};");
             }
         }
+        self.text.put(if after { &fence } else { "" });
     }
 
     /// The instruction's operand. PTX cannot subtract atomically, so that adds the negation.
