@@ -10,7 +10,7 @@ use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
 use crate::process::inner_cargo;
 use crate::toolchain::{DEVICE_TARGET, Sysroot};
-use crate::{lines, remedy, traps};
+use crate::{ptx, remedy};
 
 /// Flags for the crate whose PTX is wanted, but not for its dependencies.
 const ROOT_FLAGS: [&str; 5] = [
@@ -121,9 +121,8 @@ impl DeviceBuild {
                 return Err(remedy::explain_failure(&self.package, arch, &printed));
             }
             let outputs = Outputs::find(&profile_dir)?;
-            let ptx = lines::rewrite(&outputs.assembly()?, |file| !self.is_our_library(file));
-            let ptx = traps::inline(&ptx);
-            remedy::check_self_contained(&self.package, &ptx)?;
+            let is_users = |file: &str| !self.is_our_library(file);
+            let ptx = ptx::finish(&self.package, &outputs.assembly()?, is_users)?;
             compiled.modules.push((arch, ptx));
             compiled.sources.extend(self.with_manifests(outputs.sources()?));
             compiled.variables.extend(outputs.variables()?);
@@ -142,11 +141,11 @@ impl DeviceBuild {
         let mark_members = format!(
             "--config=profile.{PROFILE}.rustflags=\
              ['--remap-path-scope=debuginfo','--remap-path-prefix=={}']",
-            lines::MARK
+            ptx::MARK
         );
         let src = self.directory.join("src");
         let mark =
-            format!("--remap-path-prefix={}={}/{}/src", src.display(), lines::MARK, self.package);
+            format!("--remap-path-prefix={}={}/{}/src", src.display(), ptx::MARK, self.package);
         // Cargo reads its configuration, such as a vendored source, from where it starts.
         let cargo = |start: &Path, options: &[&str]| {
             let mut cargo = device_cargo(&self.target_dir, sysroot, arch);

@@ -26,16 +26,15 @@ mod arch;
 mod compile;
 mod error;
 mod home;
-mod lines;
 mod outputs;
 mod packaged;
 mod process;
+mod ptx;
 mod remedy;
 mod script;
 mod setup;
 mod toolchain;
 mod tools;
-mod traps;
 
 /// For atomscope's own command, tests and tasks. Not covered by semantic versioning.
 #[doc(hidden)]

@@ -1,10 +1,7 @@
 //! Adding the remedy to a device build's failures. rustc's own words are never changed.
 
 use crate::arch::Arch;
-use crate::error::{Error, Result};
-
-/// The functions that the driver supplies when it loads a module.
-const SYSTEM_CALLS: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+use crate::error::Error;
 
 const NO_LIBRARY: &str = "no library targets found";
 
@@ -68,26 +65,3 @@ const STD_PRELUDE: [&str; 8] = [
     "macro `eprintln`",
     "unresolved import `std",
 ];
-
-/// Fails if the module calls a function that it lacks. Nothing links PTX here, so otherwise
-/// that would come to light only when a driver loaded it.
-pub(crate) fn check_self_contained(package: &str, ptx: &str) -> Result<()> {
-    let declared = ptx.lines().filter_map(|line| line.strip_prefix(".extern .func"));
-    let mut missing = declared.filter_map(function_name).filter(|n| !SYSTEM_CALLS.contains(n));
-    match missing.next() {
-        None => Ok(()),
-        Some(name) => Err(Error(format!(
-            "error: the device code of `{package}` calls `{name}`, which no crate defines\n\
-             help: a GPU has no C library. Take mathematical functions from the `libm` crate, \
-             compare slices with a loop or `iter().eq(..)`, or define `{name}` in Rust with \
-             #[unsafe(no_mangle)]."
-        ))),
-    }
-}
-
-/// The name in what follows `.func`, after any return parameter in brackets.
-fn function_name(declaration: &str) -> Option<&str> {
-    let rest = declaration.trim_start();
-    let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
-    rest.trim_start().split(['(', ' ', ';']).next()
-}

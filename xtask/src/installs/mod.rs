@@ -45,6 +45,8 @@ fn try_everything(workspace: &Workspace, user: &User, source: &Source) -> Result
     ensure(ran && count("mismatches") == Some(0), &report)?;
     check_finds_a_race(user)?;
     if cfg!(target_os = "linux") {
+        let doctor = user.atomscope("run -- cargo-home/bin/atomscope doctor").succeeds()?;
+        ensure(doctor.contains("simulated GPU 0"), doctor)?;
         let line = format!("run -- {} --on gpu input", program.display());
         same(&user.atomscope(&line).succeeds()?, COUNTS)?;
     }

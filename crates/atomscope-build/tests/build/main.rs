@@ -3,5 +3,6 @@
 mod building;
 mod failures;
 mod lines;
+mod linking;
 mod packaging;
 mod project;

@@ -1,6 +1,7 @@
 //! Runs the `atomscope` command, with a module for each subcommand.
 
 mod check;
+mod compiled;
 mod conventions;
 mod doctor;
 mod explain;

@@ -25,7 +25,7 @@ type Place = (usize, u32, u32);
 const NOWHERE: Place = (1, 0, 0);
 
 /// Rewrites verbose PTX. `is_users` is asked once about each marked file, without the mark.
-pub(crate) fn rewrite(ptx: &str, is_users: impl Fn(&str) -> bool) -> String {
+pub(super) fn rewrite(ptx: &str, is_users: impl Fn(&str) -> bool) -> String {
     let mut files = Files { is_users, numbers: HashMap::new(), names: Vec::new() };
     let mut output = String::with_capacity(ptx.len() / 2);
     let (mut wanted, mut written) = (NOWHERE, NOWHERE);

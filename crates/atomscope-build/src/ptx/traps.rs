@@ -3,7 +3,9 @@
 //! `core`'s panic functions are never inlined, so each bounds check would set up a call whose
 //! message nothing reads. That costs registers and a stack frame, and hides the line that failed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use super::items::{split, words};
 
 /// Instructions whose effects no other thread can see, and that a trap therefore makes moot.
 const PRIVATE: [&str; 16] = [
@@ -11,62 +13,14 @@ const PRIVATE: [&str; 16] = [
     "selp.", "ld.param", "ld.local", "st.param", "st.local",
 ];
 
-/// A part of a module: a `.noreturn` function's prototype or definition, or any other line.
-struct Item<'a> {
-    /// The name, if the item may be dropped when nothing refers to it.
-    name: Option<&'a str>,
-    lines: &'a [&'a str],
+/// Rewrites the lines of a module that has no comments outside inline assembly.
+pub(super) fn inline<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    replace_calls(lines, &trapping_functions(lines))
 }
 
-/// Rewrites a module that has no comments outside inline assembly.
-pub(crate) fn inline(ptx: &str) -> String {
-    let lines: Vec<_> = ptx.lines().collect();
-    let traps = trapping_functions(&items(&lines));
-    let lines = replace_calls(&lines, &traps);
-    let items = items(&lines);
-    let used = used_names(&items);
-    let kept = items.iter().filter(|item| item.name.is_none_or(|name| used.contains(name)));
-    kept.flat_map(|item| item.lines).flat_map(|line| [line, "\n"]).collect()
-}
-
-fn items<'a>(mut lines: &'a [&'a str]) -> Vec<Item<'a>> {
-    let mut items = Vec::new();
-    while let Some(first) = lines.first() {
-        let function = first.strip_prefix(".func ");
-        let (name, length) = match function.and_then(|f| Some((f, noreturn_length(lines)?))) {
-            Some((signature, length)) => (words(signature).next(), length),
-            None => (constant_name(first), 1),
-        };
-        items.push(Item { name, lines: &lines[..length] });
-        lines = &lines[length..];
-    }
-    items
-}
-
-/// The name of the constant that a line declares, such as a panic's message or source location.
-fn constant_name(line: &str) -> Option<&str> {
-    let declaration = line.strip_prefix(".global ")?.strip_suffix(';')?.split('=').next()?;
-    words(declaration).find(|word| word.starts_with("anon_$_"))
-}
-
-/// How many lines the prototype or definition at the start has, if it is of a `.noreturn` function.
-fn noreturn_length(lines: &[&str]) -> Option<usize> {
-    let header = lines.iter().position(|line| *line == "{" || line.ends_with(';'))?;
-    if lines[header] == ".noreturn;" {
-        return Some(header + 1);
-    }
-    lines[..header].last().filter(|line| **line == ".noreturn")?;
-    let mut in_asm = false;
-    let end = lines.iter().position(|line| {
-        in_asm =
-            (in_asm || line.ends_with("begin inline asm")) && !line.ends_with("end inline asm");
-        !in_asm && *line == "}"
-    });
-    Some(end? + 1)
-}
-
-fn trapping_functions<'a>(items: &[Item<'a>]) -> HashSet<&'a str> {
-    let functions: Vec<_> = items.iter().filter_map(|i| Some((i.name?, i.lines))).collect();
+fn trapping_functions<'a>(lines: &[&'a str]) -> HashSet<&'a str> {
+    let diverging = split(lines).into_iter().filter(|item| item.lines.contains(&".noreturn"));
+    let functions: Vec<_> = diverging.filter_map(|item| Some((item.name?, item.lines))).collect();
     let mut traps = HashSet::new();
     while let Some((name, _)) =
         functions.iter().find(|(name, lines)| !traps.contains(name) && must_trap(lines, &traps))
@@ -134,43 +88,27 @@ fn replace_calls<'a>(lines: &[&'a str], traps: &HashSet<&str>) -> Vec<&'a str> {
     output
 }
 
-/// The names that the permanent items refer to, directly or through other items.
-fn used_names<'a>(items: &[Item<'a>]) -> HashSet<&'a str> {
-    let mut unused: HashMap<_, Vec<&str>> = HashMap::new();
-    let mut pending: Vec<&str> = Vec::new();
-    for item in items {
-        item.name.map_or(&mut pending, |name| unused.entry(name).or_default()).extend(item.lines);
-    }
-    let mut used = HashSet::new();
-    while let Some(line) = pending.pop().filter(|_| !unused.is_empty()) {
-        for (name, lines) in words(line).filter_map(|word| unused.remove_entry(word)) {
-            used.insert(name);
-            pending.extend(lines);
-        }
-    }
-    used
-}
-
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    let is_separator = |c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '$');
-    line.split(is_separator).filter(|word| !word.is_empty())
-}
-
 #[cfg(test)]
 mod tests {
-    use super::inline;
+    use crate::ptx::{items, link};
 
-    /// A kernel that calls `fail`, which has this body.
+    /// The pass, and the removal of what it leaves unused.
+    fn inline(ptx: &str) -> String {
+        let lines = super::inline(&ptx.lines().collect::<Vec<_>>());
+        link::resolve("test", &items::reachable(&lines)).unwrap()
+    }
+
+    /// A kernel that calls `_Rfail`, which has this body.
     fn module(body: &str) -> String {
         format!(
-            ".func fail\n(\n\t.param .b64 fail_0\n)\n.noreturn;\n\
+            ".func _Rfail\n(\n\t.param .b64 fail_0\n)\n.noreturn;\n\
              .global .b8 anon_$_0[1] = {{7}};\n\
              .global .u64 anon_$_1[1] = {{generic(anon_$_0)}};\n\
              .visible .entry k()\n{{\n\t{{\n\t.param .b64 \tparam0;\n\t.loc\t1 5 9\n\
              \tmov.b64 \t%rd1, anon_$_1;\n\tst.param.b64 \t[param0], %rd1;\n\
-             \tcall.uni fail, (param0);\n\t}}\n}}\n\
-             .func fail(\n\t.param .b64 fail_0\n)\n.noreturn\n{{\n{body}\n}}\n\
-             .func abort()\n.noreturn\n{{\n\ttrap;\n}}\n"
+             \tcall.uni _Rfail, (param0);\n\t}}\n}}\n\
+             .func _Rfail(\n\t.param .b64 fail_0\n)\n.noreturn\n{{\n{body}\n}}\n\
+             .func _Rabort()\n.noreturn\n{{\n\ttrap;\n}}\n"
         )
     }
 
@@ -178,7 +116,7 @@ mod tests {
     fn a_call_that_must_trap_becomes_a_trap_on_the_same_line() {
         let bodies = [
             "\ttrap;",
-            "\tst.local.b8 \t[%rd1], 0;\n\tcall.uni abort, ();",
+            "\tst.local.b8 \t[%rd1], 0;\n\tcall.uni _Rabort, ();",
             "\t@%p1 bra \t$L_2;\n$L_1:\n\ttrap;\n$L_2:\n\tbra.uni \t$L_1;",
         ];
         for body in bodies {
@@ -195,11 +133,11 @@ mod tests {
             "$L_1:\n\t@%p1 bra \t$L_1;\n\ttrap;",
             "\t@%p1 trap;\n\texit;",
             "\tcall.uni vprintf, ();\n\ttrap;",
-            "\tcall.uni fail, ();",
+            "\tcall.uni _Rfail, ();",
         ];
         for body in bodies {
             let before = module(body);
-            let without_abort = &before[..before.find(".func abort").unwrap()];
+            let without_abort = &before[..before.find(".func _Rabort").unwrap()];
             assert_eq!(inline(&before), without_abort, "{body}");
         }
     }

@@ -1,0 +1,20 @@
+//! Turning rustc's assembly into the module that ships. This stands in for a linker.
+
+mod items;
+mod lines;
+mod link;
+mod traps;
+
+pub(crate) use self::lines::MARK;
+use crate::error::Result;
+
+/// Finishes the module of `package`. `is_users` says which files line info may point at.
+pub(crate) fn finish(
+    package: &str,
+    assembly: &str,
+    is_users: impl Fn(&str) -> bool,
+) -> Result<String> {
+    let ptx = lines::rewrite(assembly, is_users);
+    let lines = traps::inline(&ptx.lines().collect::<Vec<_>>());
+    link::resolve(package, &items::reachable(&lines))
+}
