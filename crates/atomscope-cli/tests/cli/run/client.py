@@ -34,7 +34,9 @@ def modules_and_events(module, words):
     add_step = ok(cu.cuModuleGetFunction(module, b"add_step"))
     assert ok(cu.cuFuncGetName(add_step)) == b"add_step"
     assert ok(cu.cuFuncGetParamInfo(add_step, 0)) == [0, 8]
-    assert cu.cuModuleGetFunction(module, b"absent")[0] == cu.CUresult.CUDA_ERROR_NOT_FOUND
+    assert (
+        cu.cuModuleGetFunction(module, b"absent")[0] == cu.CUresult.CUDA_ERROR_NOT_FOUND
+    )
     grid, block = ok(cu.cuOccupancyMaxPotentialBlockSize(add_step, None, 0, 0))
     assert (grid, block) == (16, 1024)
 
@@ -52,8 +54,14 @@ def modules_and_events(module, words):
 
     # The same launch, with its parameters in one buffer.
     buffer, length = ctypes.c_uint64(int(words)), ctypes.c_size_t(8)
-    extra = (ctypes.c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(length), 0)
-    ok(cu.cuLaunchKernel(add_step, 1, 1, 1, 2, 1, 1, 0, stream, 0, ctypes.addressof(extra)))
+    extra = (ctypes.c_void_p * 5)(
+        1, ctypes.addressof(buffer), 2, ctypes.addressof(length), 0
+    )
+    ok(
+        cu.cuLaunchKernel(
+            add_step, 1, 1, 1, 2, 1, 1, 0, stream, 0, ctypes.addressof(extra)
+        )
+    )
     seen = []
     callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(seen.append)
     host_function = cu.CUhostFn(ctypes.cast(callback, ctypes.c_void_p).value)
@@ -68,7 +76,9 @@ def clusters(module, words):
     attribute.value.clusterDim.x = 2
     attribute.value.clusterDim.y = attribute.value.clusterDim.z = 1
     config = cu.CUlaunchConfig()
-    config.gridDimY = config.gridDimZ = config.blockDimX = config.blockDimY = config.blockDimZ = 1
+    config.gridDimY = config.gridDimZ = config.blockDimX = config.blockDimY = (
+        config.blockDimZ
+    ) = 1
     config.gridDimX, config.attrs, config.numAttrs = 4, [attribute], 1
     rank = ok(cu.cuModuleGetFunction(module, b"rank"))
     assert ok(cu.cuOccupancyMaxActiveClusters(rank, config)) == 128
@@ -103,7 +113,13 @@ def cuboids(words):
     shape = cu.CUDA_MEMCPY3D()
     shape.srcMemoryType, shape.srcDevice = cu.CUmemorytype.CU_MEMORYTYPE_DEVICE, words
     shape.dstMemoryType, shape.dstHost = cu.CUmemorytype.CU_MEMORYTYPE_HOST, pinned
-    shape.srcY, shape.srcPitch, shape.srcHeight, shape.dstPitch, shape.dstHeight = 1, 4, 2, 4, 1
+    shape.srcY, shape.srcPitch, shape.srcHeight, shape.dstPitch, shape.dstHeight = (
+        1,
+        4,
+        2,
+        4,
+        1,
+    )
     shape.WidthInBytes, shape.Height, shape.Depth = 4, 1, 2
     ok(cu.cuMemcpy3D(shape))
     assert list((ctypes.c_uint32 * 2).from_address(pinned)) == [2, 4]
