@@ -84,3 +84,22 @@ pub fn read_uninit(_: Ctx, out: &Slot<u32>, #[shared(uninit)] unwritten: &Slot<u
 pub fn first_come(t: Ctx, winner: &Atomic<u32, Global>) {
     let _ = winner.compare_exchange(0, t.global_id() as u32 + 1, Relaxed, Relaxed, Device);
 }
+
+/// Twice as wide on the device.
+#[cfg(not(target_arch = "nvptx64"))]
+pub type Real = f32;
+/// Half as wide on the host.
+#[cfg(target_arch = "nvptx64")]
+pub type Real = f64;
+
+/// On a device, this would write past the end of the host's buffer.
+#[kernel]
+pub fn two_layouts(t: Ctx, out: &[Slot<Real>]) {
+    t.stride(out.len()).for_each(|i| out[i].set(1.0));
+}
+
+/// On a device, this would use more shared memory than the host reserved.
+#[kernel]
+pub fn two_shared_layouts(_: Ctx, #[shared] cells: &[Slot<Real, Shared>; 64]) {
+    cells[63].set(1.0);
+}

@@ -43,6 +43,7 @@ mod math;
 mod param;
 mod peers;
 mod shared;
+mod signature;
 mod slot;
 mod warp;
 

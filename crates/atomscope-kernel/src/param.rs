@@ -2,6 +2,8 @@
 
 use core::mem::offset_of;
 
+use crate::signature::{mix, of_layout, of_name};
+
 /// A type that a kernel can take as a parameter.
 ///
 /// It is implemented for numbers, `bool`, the order and scope markers, arrays of those, `&[T]`,
@@ -53,6 +55,9 @@ pub unsafe trait Plain: for<'k> Param<Tail = (), InKernel<'k> = Self> + Sized {
 
 /// A value with one layout on the host and the device.
 pub trait Wire: Copy + 'static {
+    /// A hash of that layout, and of what a pointer points to.
+    const SIGNATURE: u64;
+
     /// Writes the value at the start of `out`, leaving its padding alone.
     fn write(&self, out: &mut [u8]);
 
@@ -66,6 +71,8 @@ pub trait Wire: Copy + 'static {
 pub struct Pair<A, B>(pub A, pub B);
 
 impl<A: Wire, B: Wire> Wire for Pair<A, B> {
+    const SIGNATURE: u64 = mix(mix(1, A::SIGNATURE), B::SIGNATURE);
+
     fn write(&self, out: &mut [u8]) {
         self.0.write(out);
         self.1.write(&mut out[offset_of!(Self, 1)..]);
@@ -78,6 +85,8 @@ impl<A: Wire, B: Wire> Wire for Pair<A, B> {
 }
 
 impl<W: Wire, const N: usize> Wire for [W; N] {
+    const SIGNATURE: u64 = mix(mix(2, W::SIGNATURE), N as u64);
+
     fn write(&self, out: &mut [u8]) {
         for (index, element) in self.iter().enumerate() {
             element.write(&mut out[index * size_of::<W>()..]);
@@ -91,6 +100,8 @@ impl<W: Wire, const N: usize> Wire for [W; N] {
 }
 
 impl<T: 'static> Wire for *const T {
+    const SIGNATURE: u64 = mix(3, of_layout::<T>());
+
     fn write(&self, out: &mut [u8]) {
         self.expose_provenance().write(out);
     }
@@ -104,6 +115,8 @@ impl<T: 'static> Wire for *const T {
 macro_rules! scalars {
     ($($ty:ty),*) => {$(
         impl Wire for $ty {
+            const SIGNATURE: u64 = of_name(stringify!($ty));
+
             fn write(&self, out: &mut [u8]) {
                 out[..size_of::<Self>()].copy_from_slice(bytemuck::bytes_of(self));
             }

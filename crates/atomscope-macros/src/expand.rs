@@ -67,6 +67,18 @@ fn shared(kernel: &Kernel) -> Vec<(usize, &Type, bool, bool)> {
     shared
 }
 
+/// A constant hash of every parameter's layout, and of the shared memory's.
+fn signature(kernel: &Kernel) -> TokenStream {
+    let private = private();
+    let parts = kernel.params.iter().map(|param| match &param.kind {
+        Kind::Passed(ty) => quote!(#private::Pair<#private::Head<#ty>, #private::Tail<#ty>>),
+        Kind::Shared { cell, slice: true, .. } => quote!([*const #cell; 0]),
+        Kind::Shared { cell, .. } => quote!([*const #cell; 1]),
+    });
+    let all = parts.rfold(quote!(()), |rest, part| quote!(#private::Pair<#part, #rest>));
+    quote!(<#all as #private::Wire>::SIGNATURE)
+}
+
 /// The user's function, and `__thread`.
 fn body(kernel: &Kernel) -> TokenStream {
     let private = private();
@@ -195,7 +207,7 @@ fn host(kernel: &Kernel) -> TokenStream {
         quote!(__args.reserve_shared::<#cell>(#len);)
     });
     let (types, heads, tails) = sent(kernel);
-    let (body, unique) = (body(kernel), unique_names(kernel));
+    let (body, unique, signature) = (body(kernel), unique_names(kernel), signature(kernel));
     quote! {
         #[cfg(not(target_arch = "nvptx64"))]
         #(#attrs)*
@@ -219,7 +231,7 @@ fn host(kernel: &Kernel) -> TokenStream {
                 }
 
                 let __module = &crate::__add_embed_ptx_to_the_crate_root::PTX;
-                unsafe { __args.finish(__module, #entry, __threads::<#(#names),*>) }
+                unsafe { __args.finish(__module, #entry, #signature, __threads::<#(#names),*>) }
             }
         }
     }
@@ -247,7 +259,8 @@ fn device(kernel: &Kernel) -> TokenStream {
     let attrs = attrs.iter().filter(|attr| !attr.path().is_ident("expect"));
     let (types, heads, tails) = sent(kernel);
     let entries = kernel.entries.iter().map(|(instance, entry)| {
-        let args = &instance.0;
+        let (args, signature) = (&instance.0, signature(kernel));
+        let comment = format!("// atomscope signature {entry} {{}}");
         // The parameters' types mention the generic names, so give those their values here.
         let aliases = kernel.generics.params.iter().zip(args).map(|(param, arg)| match param {
             GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
@@ -266,7 +279,10 @@ fn device(kernel: &Kernel) -> TokenStream {
                 unsafe extern "ptx-kernel" fn __entry(
                     #(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*
                 ) {
-                    unsafe { __thread::<#(#args),*>(#private::enter(), #(#heads, #tails),*) }
+                    unsafe {
+                        ::core::arch::asm!(#comment, const #signature, options(nomem, nostack));
+                        __thread::<#(#args),*>(#private::enter(), #(#heads, #tails),*)
+                    }
                 }
             };
         }

@@ -137,3 +137,13 @@ fn the_host_refuses_ptx() {
 fn a_missing_gpu_is_an_error_value() {
     assert_fails(Executor::gpu(usize::MAX), ErrorKind::Unavailable, &["CUDA driver"]);
 }
+
+#[on_executors(sim, gpu)]
+fn parameters_that_differ_between_the_builds_are_refused(exec: &Executor) {
+    use atomscope_kernel_tests::faults::{two_layouts, two_shared_layouts};
+    let mut out = exec.zeros(4).unwrap();
+    for call in [two_layouts(&mut out), two_shared_layouts()] {
+        assert_fails(exec.launch(alone(), call), ErrorKind::InvalidArgument, &["layout", "`cfg`"]);
+    }
+    assert_eq!(out.download().unwrap(), [0.0; 4]);
+}

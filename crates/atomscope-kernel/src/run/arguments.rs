@@ -134,6 +134,8 @@ pub struct Arguments<'a> {
     /// With the name of the parameter.
     pub(crate) lenders: Vec<(&'static str, Lender<'a>)>,
     pub(crate) shared_bytes: usize,
+    /// The host's hash of the parameters, for a `#[kernel]`.
+    pub(crate) signature: Option<u64>,
     /// The first unusable argument, which the launch reports.
     pub(crate) refusal: Option<Error>,
     name: &'static str,
@@ -163,8 +165,14 @@ impl<'a> Arguments<'a> {
     /// # Safety
     ///
     /// The module's `entry` and `code` are one kernel, and these are its arguments.
-    pub unsafe fn finish(self, module: &'a Module, entry: &'static str, code: Code) -> Call<'a> {
-        Call::new(module, entry, Some(code), self)
+    pub unsafe fn finish(
+        self,
+        module: &'a Module,
+        entry: &'static str,
+        signature: u64,
+        code: Code,
+    ) -> Call<'a> {
+        Call::new(module, entry, Some(code), Self { signature: Some(signature), ..self })
     }
 
     /// Adds a PTX parameter of zeroes. Rust leaves one of no size out of an entry, so we do too.

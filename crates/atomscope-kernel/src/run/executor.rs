@@ -261,6 +261,11 @@ impl Executor {
         let check = || {
             self.check_arguments(call)?;
             grid.check(call.shared_bytes(), self.info())?;
+            if let (Some(ours), Some(capability)) =
+                (call.arguments.signature, self.info().capability)
+            {
+                call.module().check_signature(capability, call.entry(), ours)?;
+            }
             self.platform().prepare(self.device, grid, call)?;
             if let (Some(_), Some(capability)) = (grid.cluster(), self.info().capability) {
                 call.module().check_clusters(capability)?;
@@ -284,7 +289,7 @@ impl Executor {
                 Lender::Buffer(Region { owner, .. }) if !Arc::ptr_eq(&owner.group, &self.group) => {
                     format!(
                         "is a buffer of another executor, on {owner}: make it with the executor that \
-                     launches the kernel, or with another of the same `Devices`"
+                         launches the kernel, or with another of the same `Devices`"
                     )
                 }
                 Lender::Cudarc(slice) if !self.stream().is_some_and(|ours| slice.is_for(ours)) => {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::lock;
-use crate::{Error, ErrorKind, RawCall};
+use crate::{Error, ErrorKind, RawCall, signature};
 
 /// What `atomscope-build` made: PTX by compute capability, or why there is none.
 pub(crate) type Built = Result<&'static [(u32, &'static str)], &'static str>;
@@ -19,6 +19,8 @@ pub struct Module {
     pub(crate) decoded: Mutex<Vec<(u32, atomscope_sim::Module)>>,
     /// Tells modules apart in an executor's cache, and shows when one has been dropped.
     identity: OnceLock<Arc<()>>,
+    /// The device's hash of each entry's parameters, by architecture.
+    signatures: OnceLock<HashMap<u32, HashMap<String, u64>>>,
 }
 
 enum Source {
@@ -33,7 +35,12 @@ pub const fn embed(images: Built) -> Module {
 
 impl Module {
     const fn new(source: Source) -> Self {
-        Self { source, decoded: Mutex::new(Vec::new()), identity: OnceLock::new() }
+        Self {
+            source,
+            decoded: Mutex::new(Vec::new()),
+            identity: OnceLock::new(),
+            signatures: OnceLock::new(),
+        }
     }
 
     /// A module of PTX from anywhere. The text is not read until a launch needs it.
@@ -83,6 +90,26 @@ impl Module {
             };
             Error::new(ErrorKind::NoCode, format!("there is no PTX for sm_{capability}: {reason}"))
         })
+    }
+
+    /// Refuses a kernel whose parameters are not the same in the two builds.
+    pub(crate) fn check_signature(
+        &self,
+        capability: u32,
+        entry: &str,
+        ours: u64,
+    ) -> Result<(), Error> {
+        let (arch, _) = self.image(capability)?;
+        let read = |(arch, text)| (arch, signature::read(text));
+        let all = self.signatures.get_or_init(|| self.images().into_iter().map(read).collect());
+        match all[&arch].get(entry) {
+            Some(&theirs) if theirs == ours => Ok(()),
+            Some(_) => Err(Error::invalid(format!(
+                "its parameters have one layout on the host and another on sm_{arch}: look for a \
+                 type, a field or a length that `cfg` defines differently, and make the two agree"
+            ))),
+            None => Err(self.missing_entry()),
+        }
     }
 
     /// Refuses a cluster launch of PTX that cannot tell which cluster it is in.
