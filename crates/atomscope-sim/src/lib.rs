@@ -33,7 +33,8 @@
 //! ```
 
 // Text goes through `text`, `syntax` and `program` to a decoded form. `host` schedules queued work,
-// `exec` runs warps with `alu`, `analysis` and `memory`, `model` checks them, and `report` explains.
+// `exec` runs warps with `alu`, `analysis` and `memory`, `model` checks them, and `report`
+// explains.
 mod alu;
 mod analysis;
 mod api;

@@ -60,9 +60,10 @@ impl Machine {
     ///
     /// # Safety
     ///
-    /// The bytes must be valid for reads and writes, on any thread, until they are [freed](Self::free) or the
-    /// machine is dropped. While a call on the machine runs, no Rust reference to them may be live,
-    /// and other threads may touch those that it touches only by atomics.
+    /// The bytes must be valid for reads and writes, on any thread, until they are
+    /// [freed](Self::free) or the machine is dropped. While a call on the machine runs, no Rust
+    /// reference to them may be live, and other threads may touch those that it touches only by
+    /// atomics.
     ///
     /// # Errors
     ///
@@ -199,7 +200,8 @@ impl Machine {
     ///
     /// # Errors
     ///
-    /// If there is no such kernel on the stream's device, or the shape or parameters do not suit it.
+    /// If there is no such kernel on the stream's device, or the shape or parameters do not suit
+    /// it.
     pub fn launch(
         &mut self,
         stream: Stream,
@@ -212,7 +214,8 @@ impl Machine {
         let loaded = self.modules.get_mut(module)?;
         if loaded.device != device {
             return Err(Error::InvalidLaunch(format!(
-                "`{entry}` is loaded on device {}, but the stream is on device {device}; load the module there",
+                "`{entry}` is loaded on device {}, but the stream is on device {device}; load \
+                 the module there",
                 loaded.device
             )));
         }

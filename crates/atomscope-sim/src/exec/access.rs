@@ -188,23 +188,27 @@ impl Slice<'_> {
     ) -> Result<(), Error> {
         match kind {
             TargetKind::Constant | TargetKind::Parameters if request.writes() => {
-                let what = if kind == TargetKind::Constant { "constant memory" } else { "the kernel's parameters" };
+                let what = if kind == TargetKind::Constant {
+                    "constant memory"
+                } else {
+                    "the kernel's parameters"
+                };
                 let message = format!("a write to {what}, which a kernel can only read");
-                let complaint = Complaint::new(message, "", "write to a copy in global or local memory");
+                let complaint =
+                    Complaint::new(message, "", "write to a copy in global or local memory");
                 return Err(self.fault(FindingKind::OutOfBounds, lanes, complaint));
             }
-            TargetKind::Local if request.atomic.is_some() => self.complain(FindingKind::StackAtomic, lanes, || {
-                Complaint::new(
-                    "an atomic instruction on the thread's own stack",
-                    "`atom` and `red` take only global and shared addresses, and a GPU may fault on others",
-                    "use a plain read and write, or test the address with `isspacep.local` first",
-                )
-            }),
+            TargetKind::Local if request.atomic.is_some() => {
+                self.complain(FindingKind::StackAtomic, lanes, stack_atomic);
+            }
             TargetKind::Shared(_) if request.atomic.is_some() => {
                 self.world.counters.shared_atomics += u64::from(lanes.count_ones());
             }
             TargetKind::Global if !self.frame().taints.is_empty() => {
-                request.values.iter().for_each(|&value| self.check_taint(value, lanes, "reaches global memory"));
+                request
+                    .values
+                    .iter()
+                    .for_each(|&value| self.check_taint(value, lanes, "reaches global memory"));
             }
             _ => {}
         }
@@ -301,6 +305,14 @@ impl Slice<'_> {
             world.reporter.race(&conflict, &memory, &self.blocks[self.warp.rank].links);
         }
     }
+}
+
+fn stack_atomic() -> Complaint {
+    Complaint::new(
+        "an atomic instruction on the thread's own stack",
+        "`atom` and `red` take only global and shared addresses, and a GPU may fault on others",
+        "use a plain read and write, or test the address with `isspacep.local` first",
+    )
 }
 
 /// The lanes whose accesses are aligned and inside the target.

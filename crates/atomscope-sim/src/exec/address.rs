@@ -194,7 +194,8 @@ impl Slice<'_> {
         {
             Some(rank) => Complaint::new(
                 format!(
-                    "{subject} is in the shared memory of block {rank} of the cluster, which has exited"
+                    "{subject} is in the shared memory of block {rank} of the cluster, which has \
+                     exited"
                 ),
                 "a block's shared memory ends with it",
                 "wait at the cluster's barrier before any block exits",

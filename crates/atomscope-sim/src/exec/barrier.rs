@@ -176,7 +176,8 @@ impl Cluster {
         if world.reporter.is_first(FindingKind::Barrier, site) {
             let complaint = Complaint::new(
                 "the threads of one warp reach an aligned barrier by different instructions",
-                "`bar.sync` and `__syncthreads` need every thread of a warp to execute the same one",
+                "`bar.sync` and `__syncthreads` need every thread of a warp to execute the same \
+                 one",
                 "move the barrier out of the branch, or use `barrier.sync`",
             );
             let places = [aligned, other].map(|group| self.place(world, warp, group));

@@ -142,7 +142,8 @@ impl Shape {
         let most_blocks = ThreadId::MAX_BLOCKS >> ThreadId::RANK_BITS;
         Some(if volume(grid) == 0 || volume(grid) > most_blocks || grid[1].max(grid[2]) > 65535 {
             format!(
-                "a grid of {grid:?} has {} blocks; use 1 to {most_blocks}, and at most 65535 in y and z",
+                "a grid of {grid:?} has {} blocks; use 1 to {most_blocks}, and at most 65535 in \
+                 y and z",
                 volume(grid)
             )
         } else if declared.explicit_cluster && !self.explicit_cluster {

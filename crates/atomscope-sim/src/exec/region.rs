@@ -33,6 +33,12 @@ pub(super) struct Lanes<'a> {
 }
 
 impl Lanes<'_> {
+    /// A guess at whether the lanes are far apart.
+    fn is_scattered(&self) -> bool {
+        let [first, last] = [self.mask.trailing_zeros(), self.mask.ilog2()];
+        self.addresses[first as usize].abs_diff(self.addresses[last as usize]) > 4096
+    }
+
     /// Each lane and its offset.
     #[inline(always)]
     pub(super) fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
@@ -132,6 +138,9 @@ impl Element<'_> {
         stamp: Stamp,
     ) -> Outcome {
         let size = self.ty.size();
+        if lanes.is_scattered() {
+            checker.shadow.fetch(lanes.iter().map(|(_, offset)| offset));
+        }
         let changed = sized!(size, self.access_checked(lanes, bytes, &mut checker, stamp));
         if checker.has_open_transfers(stamp) {
             let stamp = if matches!(self.action, Action::Load) { stamp } else { stamp.writing() };

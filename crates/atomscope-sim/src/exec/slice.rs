@@ -19,7 +19,8 @@ const TURN: u64 = 512;
 pub(crate) enum Pace {
     /// At random, after one in `mask + 1` accesses to memory that others can reach.
     Random { mask: u32 },
-    /// At the first backward branch, where the next group takes over, so that a spin repeats exactly.
+    /// At the first backward branch, where the next group takes over, so that a spin repeats
+    /// exactly.
     Probing,
 }
 

@@ -153,8 +153,9 @@ impl Slice<'_> {
         lanes: &Lanes<'_>,
         row: usize,
     ) -> LaneMask {
-        // Any other atomic makes garbage from garbage.
-        let overwrites = request.writes() && matches!(request.atomic, None | Some(AtomicOp::Exch));
+        // Cooperative groups clear a word bit by bit. Any other atomic makes garbage from garbage.
+        let overwrites = request.writes()
+            && matches!(request.atomic, None | Some(AtomicOp::Exch | AtomicOp::And));
         let garbage = overwrites.then(|| self.frame().taint(request.values[row]).lanes);
         if garbage.is_none() && request.dst.is_empty() {
             return 0;

@@ -78,8 +78,8 @@ impl World {
         self.thread_bytes = self.thread_bytes.saturating_add(bytes);
         if self.thread_bytes > MAX_THREAD_BYTES {
             return Err(format!(
-                "the registers, stacks and shared memory of the running threads pass the limit of {} \
-                 GiB; use smaller blocks, or fewer resident ones",
+                "the registers, stacks and shared memory of the running threads pass the limit \
+                 of {} GiB; use smaller blocks, or fewer resident ones",
                 MAX_THREAD_BYTES >> 30
             ));
         }

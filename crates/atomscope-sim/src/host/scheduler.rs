@@ -17,7 +17,7 @@ use crate::{Config, Error, Event, Progress, Stream, Work};
 /// How many threads of a launch start at first, within these bounds on the blocks.
 const FIRST_THREADS: u32 = 2048;
 const FIRST_BLOCKS: (u32, u32) = (8, 32);
-/// For how many steps a launch may switch warps at every access. Later turns are longer.
+/// For how many steps a launch may switch warps at every access, and hold one back.
 const FINE_STEPS: u64 = 100_000;
 /// A warp that spins gets as few as one in this many of its turns.
 const SPINNER_SHARE: u32 = 16;
@@ -137,7 +137,9 @@ impl Scheduler {
             if share < 2 || rng.u32(..share) == 0 {
                 // Some bugs show only if a warp stops at one point while the others go far ahead.
                 if is_held || self.held.is_none() {
-                    self.held = (rng.u32(..HOLD_ODDS) == 0).then(|| cluster.first_thread(warp));
+                    let is_early = self.launches.iter().any(|launch| launch.steps < FINE_STEPS);
+                    self.held =
+                        (is_early && rng.u32(..HOLD_ODDS) == 0).then(|| cluster.first_thread(warp));
                 }
                 return (index, warp);
             }
@@ -167,7 +169,8 @@ impl Scheduler {
                 .map(|line| format!(", at PTX line {line}"))
                 .unwrap_or_default();
             return Err(Error::Limit(format!(
-                "`{}` passed the limit of {} steps{line}; look for a loop that never ends, or raise the limit",
+                "`{}` passed the limit of {} steps{line}; look for a loop that never ends, or \
+                 raise the limit",
                 launch.grid.kernel.entry.name(),
                 self.world.config.step_limit
             )));

@@ -94,7 +94,8 @@ impl Scheduler {
         let changes = self.world.counters.changes;
         let mut states = FxHashSet::default();
         let (mut round, mut last_new) = (0, 0);
-        // A warp behind a barrier may show its first new state only when another's loop comes round.
+        // A warp behind a barrier may show its first new state only when another's loop comes
+        // round.
         while round < 2 * last_new + 8 {
             round += 1;
             for index in 0..self.clusters.len() {
@@ -129,20 +130,26 @@ impl Scheduler {
             );
             (
                 format!(
-                    "memory no longer changes, and {waiting} blocks cannot start until some of the {resident} resident ones finish"
+                    "memory no longer changes, and {waiting} blocks cannot start until some of \
+                     the {resident} resident ones finish"
                 ),
-                "blocks that wait for each other must all be resident: launch fewer, as a cooperative launch",
+                "blocks that wait for each other must all be resident: launch fewer, as a \
+                 cooperative launch",
             )
         } else if self.launches.iter().any(|launch| launch.grid.is_lockstep()) {
             (
-                "memory no longer changes, and below sm_70 a thread that spins holds up its whole warp".into(),
-                "check what should end the loop; if it is a thread of the same warp, build for sm_70 or later",
+                "memory no longer changes, and below sm_70 a thread that spins holds up \
+                 its whole warp"
+                    .into(),
+                "check what should end the loop; if it is a thread of the same warp, build for \
+                 sm_70 or later",
             )
         } else {
             (
                 "memory no longer changes, and every thread that can run only repeats itself"
                     .into(),
-                "check that what the loop waits for is written, and that the loop reads it again each time",
+                "check that what the loop waits for is written, and that the loop reads it again \
+                 each time",
             )
         };
         let complaint = Complaint::new("threads spin, and nothing can end it", reason, remedy);

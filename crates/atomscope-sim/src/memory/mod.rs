@@ -146,7 +146,8 @@ impl Memory {
     pub(crate) fn starting_at(&mut self, address: u64) -> Result<&mut Region, Error> {
         self.nearest_mut(address).filter(|region| region.base == address).ok_or_else(|| {
             Error::InvalidValue(format!(
-                "no allocation starts at {address:#x}; pass the address of one that is not yet freed"
+                "no allocation starts at {address:#x}; pass the address of one that is not yet \
+                 freed"
             ))
         })
     }

@@ -48,7 +48,8 @@ impl Checker<'_> {
         (self.shadow, Accessor { stamp, clock, vantage: self.vantage, ledger: self.ledger })
     }
 
-    /// Narrow accesses to one word count as one location, as an atomic on the word may stand for any.
+    /// Narrow accesses to one word count as one location, as an atomic on the word may stand for
+    /// any.
     fn location(&self, (offset, _): Span) -> u64 {
         (self.base + offset as u64) & !3
     }

@@ -122,15 +122,19 @@ impl Clock {
     /// Whether the two are one node, which is enough for them to be equal.
     #[inline]
     pub(super) fn is(&self, other: &Self) -> bool {
-        self.address() == other.address()
+        match (self, other) {
+            (Self::Empty, Self::Empty) => true,
+            (Self::Leaf(a), Self::Leaf(b)) => Rc::ptr_eq(a, b),
+            (Self::Branch(a), Self::Branch(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
     }
 
-    #[inline]
-    fn address(&self) -> usize {
+    fn owners(&self) -> usize {
         match self {
             Self::Empty => 0,
-            Self::Leaf(leaf) => Rc::as_ptr(leaf).addr(),
-            Self::Branch(branch) => Rc::as_ptr(branch).addr(),
+            Self::Leaf(leaf) => Rc::strong_count(leaf),
+            Self::Branch(branch) => Rc::strong_count(branch),
         }
     }
 
@@ -217,9 +221,9 @@ fn siblings(a: Clock, b: Clock) -> Clock {
 /// Reuses a node of `a` or `b` wherever it can.
 fn joined(a: &Clock, b: &Clock) -> Clock {
     use Clock::{Branch as B, Leaf as L};
-    // Of two equal nodes every join keeps the same one, so that it soon replaces the other in all
-    // clocks, and joins stop descending there.
-    let (a, b) = if a.address() < b.address() { (a, b) } else { (b, a) };
+    // Of two equal nodes a join keeps the more widely shared, or else the one that it is given.
+    // That soon replaces the other in all clocks, and joins stop descending there.
+    let (a, b) = if a.owners() > b.owners() { (a, b) } else { (b, a) };
     match (a, b) {
         _ if a.is(b) => a.clone(),
         (L(x), L(y)) if x.key == y.key => match (x, y) {

@@ -17,7 +17,8 @@ pub(super) type WriteSet = u8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct History {
     writes: Vec<Write>,
-    /// A write too old to read, kept because its successors are morally strong with more than it is.
+    /// A write too old to read, kept because its successors are morally strong with more than it
+    /// is.
     elder: Option<Box<Write>>,
 }
 

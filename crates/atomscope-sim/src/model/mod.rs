@@ -4,7 +4,8 @@
 //! clocks ([`clock`]), which releases hand to acquires through the writes that link them
 //! ([`heads`], [`sync`]). Each cell of memory remembers its recent accesses ([`shadow`]), and its
 //! recent writes in coherence order ([`history`]). A new access races with a remembered one unless
-//! that precedes it or the two are morally strong, and a read may take any write that is not hidden.
+//! that precedes it or the two are morally strong, and a read may take any write that is not
+//! hidden.
 //!
 //! Every record is bounded, and what is forgotten is taken to precede everything. So the checker
 //! can miss a race or an allowed outcome, but it reports no race between ordered accesses and shows

@@ -83,6 +83,17 @@ impl Page {
         bytes.start >> self.shift..bytes.end >> self.shift
     }
 
+    /// Reads the records of a byte, for the sake of the processor's cache.
+    #[inline]
+    pub(super) fn fetch(&self, offset: usize) {
+        let cell = (offset % PAGE_BYTES) >> self.shift;
+        let times = (
+            self.reads[0].get(cell).map(|read| read.time),
+            self.writes.get(cell).map(|slot| slot.old),
+        );
+        std::hint::black_box(times);
+    }
+
     /// The part of an access's `value` that lies in its `nth` cell.
     #[inline]
     pub(super) fn part(&self, value: u128, nth: usize) -> u64 {

@@ -1,4 +1,5 @@
-//! What the checker remembers of one region of memory, and the accesses that it checks against that.
+//! What the checker remembers of one region of memory, and the accesses that it checks against
+//! that.
 //!
 //! Most accesses follow the one write before them and carry no release: [`Shadow::try_read`] and
 //! [`Shadow::try_write`] take those. The others first [choose](Shadow::choose) the write to read,
@@ -13,6 +14,8 @@ use crate::program::lanes;
 
 /// How many copies and fills a region remembers.
 const TRANSFERS: usize = 64;
+/// The records of a region with no more pages than this stay in the cache anyway.
+const CACHED_PAGES: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shadow {
@@ -55,6 +58,17 @@ impl Shadow {
     #[cold]
     fn make_table(&mut self) {
         self.pages = vec![None; self.len.div_ceil(PAGE_BYTES)];
+    }
+
+    /// Brings the records of scattered accesses into the processor's cache. In a loop this short
+    /// the misses overlap, which they would not between one lane's check and the next.
+    #[inline]
+    pub(crate) fn fetch(&self, offsets: impl Iterator<Item = usize>) {
+        if self.pages.len() > CACHED_PAGES {
+            for offset in offsets {
+                self.pages[offset / PAGE_BYTES].iter().for_each(|page| page.fetch(offset));
+            }
+        }
     }
 
     /// Records a read that takes the value in memory and has nothing to acquire from it.

@@ -103,7 +103,8 @@ impl Reporter {
         trail: impl FnOnce() -> I,
     ) -> SiteId {
         *self.site_ids.entry((Rc::as_ptr(kernel), spot, path)).or_insert_with(|| {
-            // Past half a million sites a report may name the wrong line, but races are still found.
+            // Past half a million sites a report may name the wrong line, but races are still
+            // found.
             if self.sites.len() < Stamp::MAX_SITES {
                 self.sites.push(Site {
                     kernel: kernel.clone(),

@@ -67,8 +67,12 @@ impl Reporter {
         let is_one_launch = earlier.thread.operation() == later.thread.operation();
         if is_one_launch && (earlier.is_non_coherent() || later.is_non_coherent()) {
             return (
-                "`ld.global.nc` reads through a cache that no write of the same launch updates".into(),
-                "do not write what the kernel takes as `&T` or `const __restrict__`; use a plain or atomic load".into(),
+                "`ld.global.nc` reads through a cache that no write of the same launch \
+                 updates"
+                    .into(),
+                "do not write what the kernel takes as `&T` or `const __restrict__`; use \
+                 a plain or atomic load"
+                    .into(),
             );
         }
         if !earlier.is_weak() && !later.is_weak() {
@@ -174,7 +178,8 @@ impl Reporter {
             ),
             Some(level) if level < needed => (
                 format!(
-                    "{opening}, but the release before it has {level:?} scope, and the threads are {apart}"
+                    "{opening}, but the release before it has {level:?} scope, and the threads \
+                     are {apart}"
                 ),
                 format!("use {needed:?} scope for the release"),
             ),
@@ -187,7 +192,8 @@ impl Reporter {
                 }
                 (
                     format!(
-                        "{opening}, which releases (1), but nothing acquires that before (2), and the threads are {apart}"
+                        "{opening}, which releases (1), but nothing acquires that before (2), and \
+                         the threads are {apart}"
                     ),
                     remedy,
                 )
@@ -204,7 +210,8 @@ impl Reporter {
             };
             return (
                 format!(
-                    "they are on different streams{devices} and no event or synchronisation orders them"
+                    "they are on different streams{devices} and no event or synchronisation \
+                     orders them"
                 ),
                 format!(
                     "record an event after one and make the other stream wait for it, or {or_else}"

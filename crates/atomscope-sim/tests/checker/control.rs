@@ -8,7 +8,8 @@ const ODD: &str = "and.b32 %r0, %t, 1; setp.eq.u32 %p, %r0, 1;";
 fn lanes_meet_again_after_a_branch_a_loop_and_a_call() {
     for body in [
         "@%p bra cold; join: activemask.b32 %r1; bra end; cold: add.u32 %r2, %t, 1; bra join; end:",
-        "bra test_; done: activemask.b32 %r1; bra end; step: add.u32 %r2, %r2, 1; test_: setp.lt.u32 %q, %r2, %t; @%q bra step; bra done; end:",
+        "bra test_; done: activemask.b32 %r1; bra end; step: add.u32 %r2, %r2, 1; test_: \
+         setp.lt.u32 %q, %r2, %t; @%q bra step; bra done; end:",
         "@%p call f; activemask.b32 %r1;",
         "again: ld.relaxed.gpu.u32 %r2, [%m+252]; add.u32 %r3, %r2, 1; atom.cas.b32 %r3, [%m+252], %r2, %r3; \
          setp.ne.u32 %q, %r2, %r3; @%q bra again; activemask.b32 %r1;",

@@ -76,7 +76,8 @@ fn a_blocks_shared_memory_ends_with_it() {
 fn unwritten_shared_memory_is_a_finding_only_where_it_matters() {
     let read = |then: &str| {
         let body = format!(
-            "setp.lt.u32 %q, %t, 31; @%q st.shared.u32 [%sown], 0; ld.shared.u32 %r0, [%sown];\n{then}"
+            "setp.lt.u32 %q, %t, 31; @%q st.shared.u32 [%sown], 0; ld.shared.u32 %r0, \
+             [%sown];\n{then}"
         );
         Test::new(1, 32, &body)
     };
@@ -92,7 +93,8 @@ fn unwritten_shared_memory_is_a_finding_only_where_it_matters() {
             "reaches global memory",
         ),
         (
-            "st.shared.u32 [%sown+512], %r0; red.shared.add.u32 [%sown+512], 1; ld.shared.u32 %r1, [%sown+512]; st.u32 [%own], %r1;",
+            "st.shared.u32 [%sown+512], %r0; red.shared.add.u32 [%sown+512], 1; ld.shared.u32 \
+             %r1, [%sown+512]; st.u32 [%own], %r1;",
             "global",
         ),
     ] {
@@ -114,7 +116,8 @@ fn an_atomic_on_the_stack_is_reported_and_done() {
     let test = Test::new(
         1,
         2,
-        "{ .local .b32 a; cvta.local.u64 %d0, a; } st.u32 [%d0], 4; red.add.u32 [%d0], 1; ld.u32 %r0, [%d0]; st.u32 [%own], %r0;",
+        "{ .local .b32 a; cvta.local.u64 %d0, a; } st.u32 [%d0], 4; red.add.u32 [%d0], 1; ld.u32 \
+         %r0, [%d0]; st.u32 [%own], %r0;",
     );
     test.finds(StackAtomic);
     assert_eq!(test.runs(1).next().unwrap().words[..2], [5, 5]);
@@ -171,7 +174,8 @@ fn a_spin_that_nothing_can_end_is_a_deadlock() {
         ),
         format!("spin: {POLL} barrier.sync 0; @%p bra spin;"),
         format!(
-            "spin: mov.u32 %r1, 100; pause: sub.u32 %r1, %r1, 1; setp.ne.u32 %q, %r1, 0; @%q bra pause; {POLL} @%p bra spin;"
+            "spin: mov.u32 %r1, 100; pause: sub.u32 %r1, %r1, 1; setp.ne.u32 %q, %r1, 0; @%q bra \
+             pause; {POLL} @%p bra spin;"
         ),
         "spin: atom.exch.b32 %r0, [%m], 1; setp.ne.u32 %p, %r0, 0; @%p bra spin;".into(),
     ] {
@@ -185,7 +189,8 @@ fn a_long_wait_that_ends_is_no_deadlock() {
     for delay in [
         "work: add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 30000; @%p bra work;",
         "work: mov.u64 %d0, %clock64; setp.lt.u64 %p, %d0, 1000000; @%p bra work;",
-        "work: ld.relaxed.gpu.u32 %r0, [y]; add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 3000; @%p bra work;",
+        "work: ld.relaxed.gpu.u32 %r0, [y]; add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 3000; @%p \
+         bra work;",
     ] {
         for other in [NEXT_LANE, NEXT_BLOCK] {
             let test = Test::actors(&[

@@ -111,9 +111,7 @@ fn the_host_can_end_a_spin_or_give_up_and_carry_on() {
     host.launch(0, WAIT);
     assert_eq!(host.machine.advance(Work::All, 10), Ok(Progress::Running));
     assert_eq!(host.machine.advance(Work::All, u64::MAX), Ok(Progress::Stuck));
-    assert!(
-        matches!(host.machine.synchronize(Work::All), Err(Error::Fault(f)) if f.kind == FindingKind::Deadlock)
-    );
+    assert_says(host.machine.synchronize(Work::All).unwrap_err(), &["deadlock: threads spin"]);
     host.machine.take_findings();
 
     host.launch(0, WAIT);

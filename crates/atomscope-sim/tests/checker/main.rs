@@ -80,7 +80,8 @@ impl Test {
             let code = code.replace("[x", "[%m").replace("[y", "[%m+16").replace("[z", "[%m+32");
             let results = 4 * (RESULTS + 4 * n);
             body += &format!(
-                "ret;\nactor{n}: {{\n{code}\n}}\nst.v4.u32 [%m+{results}], {{%r0, %r1, %r2, %r3}};\n"
+                "ret;\nactor{n}: {{\n{code}\n}}\nst.v4.u32 [%m+{results}], {{%r0, %r1, %r2, \
+                 %r3}};\n"
             );
         }
         let count =

@@ -17,7 +17,8 @@ fn exchange(threads: u32, bits: u32) -> Test {
         1,
         threads,
         &format!(
-            "st.shared.u32 [%sown], 0; bar.sync 0; st.shared.u32 [%sown], %t; FIX {partner} st.u32 [%own], %r1;"
+            "st.shared.u32 [%sown], 0; bar.sync 0; st.shared.u32 [%sown], %t; FIX {partner} \
+             st.u32 [%own], %r1;"
         ),
     )
 }
@@ -93,7 +94,8 @@ fn a_plain_write_races_with_atomics_however_many_its_thread_puts_between() {
         (FIRST, &format!("st.u32 [x], 1; {own} st.FIX.gpu.u32 [y], 1;")),
         (
             NEXT_BLOCK,
-            "wait: ld.acquire.gpu.u32 %r0, [y]; setp.eq.u32 %p, %r0, 0; @%p bra wait; red.add.u32 [x], 1;",
+            "wait: ld.acquire.gpu.u32 %r0, [y]; setp.eq.u32 %p, %r0, 0; @%p bra wait; \
+             red.add.u32 [x], 1;",
         ),
     ]);
     assert_eq!(twins(&test, "relaxed", "release")[0], 22);

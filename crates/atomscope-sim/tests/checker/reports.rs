@@ -70,7 +70,8 @@ fn a_broken_hand_over_names_its_weak_end() {
     ];
     for (store, load, fence, words) in cases {
         let receive = format!(
-            "wait: ld.{load}.u32 %r0, [y]; setp.eq.u32 %p, %r0, 0; @%p bra wait; {fence}\nld.u32 %r1, [x];"
+            "wait: ld.{load}.u32 %r0, [y]; setp.eq.u32 %p, %r0, 0; @%p bra wait; {fence}\nld.u32 \
+             %r1, [x];"
         );
         let test = Test::actors(&[
             (FIRST, &format!("st.u32 [x], 1;\n{store}.u32 [y], 1;")),
