@@ -3,6 +3,8 @@
 //! It only runs other programs, and must build in seconds on a fresh machine, so of our crates it
 //! depends on `atomscope-build` alone.
 
+mod bench;
+mod bundle;
 mod installs;
 mod lint;
 mod package;
@@ -24,6 +26,8 @@ Usage: cargo xtask TASK
   parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
   test             Run every test; a missing tool is a failure
   lint [CHECK]     All of, or one of: rustfmt clippy device targets rustdoc metadata python
+  bench [OPTION]   Measure atomscope beside its peers; see `cargo xtask bench --help`
+  gpu-bundle       Make target/gpu-bundle for a GPU machine; --rehearse runs it on the simulator
   package          Build the packages to publish, with their PTX, in target/package
   installs         Try those packages, and a git URL, as a new user would
   semver [COMMIT]  Check the public API against COMMIT, or the one in .ci/released";
@@ -38,6 +42,9 @@ fn main() -> ExitCode {
         ["test"] => with_workspace(&test::all),
         ["lint", ref names @ ..] => with_workspace(&|workspace| lint::some(workspace, names)),
         ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
+        ["bench", ref options @ ..] => bench::all(options),
+        ["gpu-bundle"] => with_workspace(&|workspace| bundle::make(workspace, false)),
+        ["gpu-bundle", "--rehearse"] => with_workspace(&|workspace| bundle::make(workspace, true)),
         ["installs"] => with_workspace(&installs::all),
         ["semver"] => with_workspace(&|workspace| semver::check(workspace, None)),
         ["semver", commit] => with_workspace(&|workspace| semver::check(workspace, Some(commit))),

@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 
 use atomscope_build::internal::{Context, Error, Result, run};
 
-use crate::setup;
 use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, step};
+use crate::{bundle, setup};
 
 pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     step("set-up", setup::all)?;
@@ -19,6 +19,7 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
         run
     };
     let mut results = vec![step("tests", || run(cargo_test().arg("--no-fail-fast")))];
+    results.push(step("GPU records, on the simulator", || bundle::replay_records(&atomscope)));
     // `atomscope run` is for Linux alone.
     if cfg!(target_os = "linux") {
         results.push(step("GPU tests, on the simulated driver", || {
@@ -32,7 +33,7 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     all_ok(results)
 }
 
-fn cargo_test() -> Command {
+pub(crate) fn cargo_test() -> Command {
     let mut cargo = cargo();
     cargo.arg("test").args(EVERYTHING).env("ATOMSCOPE_REQUIRE_TOOLS", "1");
     cargo

@@ -15,6 +15,7 @@ mod check;
 mod doctor;
 mod explain;
 mod parity;
+mod record;
 mod run;
 mod setup;
 
@@ -49,6 +50,12 @@ enum Command {
     Doctor(doctor::Args),
     /// Install what compiling kernels to PTX needs.
     Setup(setup::Args),
+    /// Write down what the GPU does with each operation.
+    #[command(hide = true)]
+    Record(record::RecordArgs),
+    /// Hold the simulator to such a record.
+    #[command(hide = true)]
+    Replay(record::ReplayArgs),
 }
 
 impl Command {
@@ -60,6 +67,8 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Setup(args) => setup::run(args),
+            Self::Record(args) => record::record(args),
+            Self::Replay(args) => record::replay(args),
         }
     }
 }

@@ -18,3 +18,7 @@ mod calls;
 mod suite;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use suite::{Column, Error, Mismatch, Report, Suite, Verdict};
+// For `atomscope record` and `atomscope replay`; not part of the public API.
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(hidden)]
+pub use suite::Record;

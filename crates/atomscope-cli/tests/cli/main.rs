@@ -7,6 +7,8 @@ mod doctor;
 mod explain;
 mod parity;
 #[cfg(shared_driver)]
+mod record;
+#[cfg(shared_driver)]
 mod run;
 mod setup;
 

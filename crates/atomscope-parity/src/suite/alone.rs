@@ -13,7 +13,7 @@ use fastrand::Rng;
 const RANDOM_INPUTS: usize = 32;
 const BLOCK: usize = 64;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Input {
     pub old: u128,
     pub value: u128,
@@ -39,7 +39,7 @@ fn edges(case: &Case) -> Vec<u128> {
 }
 
 /// Every pair of edges, then random values. A vector has its edge in one element.
-fn inputs(case: &Case, rng: &mut Rng) -> Vec<Input> {
+pub(super) fn inputs(case: &Case, rng: &mut Rng) -> Vec<Input> {
     let edges = edges(case);
     let mut pairs: Vec<_> =
         edges.iter().flat_map(|&old| edges.iter().map(move |&value| (old, value))).collect();
@@ -88,7 +88,7 @@ fn expected(case: &Case, memory: Memory, input: Input) -> (u128, u128) {
 }
 
 /// Drops what a computed value may differ in: which NaN it is, and which true byte.
-fn essence(case: &Case, input: Input, bits: u128) -> u128 {
+pub(super) fn essence(case: &Case, input: Input, bits: u128) -> u128 {
     match (case.float().map(Format::of), case.op()) {
         (Some(format), Some(Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem)) => {
             format.map(case.size, bits, |one| format.one_nan(one))

@@ -8,9 +8,11 @@ mod contended;
 mod floats;
 mod history;
 mod litmus;
+mod record;
 mod report;
 
 pub use column::Column;
+pub use record::Record;
 pub use report::{Mismatch, Report, Verdict};
 
 use atomscope::emit::{self, Operation, Order, Request, Scope, Space, Type};

@@ -1,0 +1,25 @@
+//! What can be counted in place of timed: instructions on either side, and atomics issued.
+
+mod assembly;
+pub(crate) mod cell;
+mod contention;
+mod sass;
+pub(crate) mod source;
+
+use anyhow::Result;
+
+use crate::report::Section;
+
+/// The architecture whose SASS is counted.
+const ARCH: u32 = 90;
+
+pub(crate) fn section() -> Result<Section> {
+    let mut rows = sass::rows(&sass::measure(ARCH)?);
+    rows.extend(contention::rows()?);
+    rows.push(assembly::row()?);
+    let setting = format!(
+        "SASS for sm_{ARCH}, atomics counted by the simulator, and assembly for {}. Nothing is timed.",
+        std::env::consts::ARCH
+    );
+    Ok(Section { title: "Code", setting, rows })
+}

@@ -1,0 +1,109 @@
+//! `cargo xtask gpu-bundle`: one folder that checks everything on a GPU machine, and CI's replay of
+//! the records that came back from one.
+//!
+//! Its programs are the ones that `cargo xtask test` builds. The host's code is not optimised, which
+//! no figure depends on: the GPU times itself.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use atomscope_build::internal::{Context, Error, Result, capture, entries, run, write};
+use serde_json::Value;
+
+use crate::setup;
+use crate::test::cargo_test;
+use crate::workspace::{Workspace, all_ok, command, copy, empty_directory, root, step};
+
+const MAX_BYTES: u64 = 50 << 20;
+
+/// The test programs whose `on_gpu` tests go along. Those must need nothing but the driver.
+const TESTS: [&str; 2] = ["kernels", "patterns"];
+
+const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", "atomscope-bench"];
+
+/// Cargo builds those programs for these tests, with the features that all the tests have.
+const PROGRAM_TESTS: [&str; 2] = ["cli", "bench"];
+
+const INSTRUCTIONS: &str = "\
+On a Linux machine with an NVIDIA GPU (sm_75 or later) and a driver for CUDA 13, run:
+
+    ./atomscope-bench bundle
+
+It needs no Rust, no CUDA toolkit and no network. It runs parity, the litmus tests, the kernel and
+helper tests and the benchmark, and leaves their output and a record in results/.
+
+With no GPU, rehearse it on the simulator. That measures nothing, and writes to rehearsal/:
+
+    ./atomscope run -- ./atomscope-bench bundle
+";
+
+pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
+    setup::all()?;
+    let folder = workspace.target_dir.join("gpu-bundle");
+    let programs = step("build", programs)?;
+    // A run's results may be the only copy.
+    for part in ["tests", "ptx"] {
+        empty_directory(&folder.join(part))?;
+    }
+    for (from, name) in &programs {
+        copy(from, &folder.join(name))?;
+        run(command("strip").arg(folder.join(name)))?;
+    }
+    write(&folder.join("README.txt"), INSTRUCTIONS)?;
+    let bench = folder.join("atomscope-bench");
+    step("compile the benchmark's PTX", || {
+        run(command(&bench).arg("prepare").arg(folder.join("ptx")))
+    })?;
+
+    let bytes = size(&folder)?;
+    if bytes > MAX_BYTES {
+        return Err(Error(format!("{} is {bytes} bytes, over {MAX_BYTES}", folder.display())));
+    }
+    println!("{} ({} MiB): see its README.txt", folder.display(), bytes.div_ceil(1 << 20));
+    if rehearse { step("rehearse", || rehearsal(&folder)) } else { Ok(()) }
+}
+
+/// Builds the programs, and returns each with its name in the bundle.
+fn programs() -> Result<Vec<(PathBuf, String)>> {
+    let mut build = cargo_test();
+    build.args(["--no-run", "--message-format=json-render-diagnostics"]).stderr(Stdio::inherit());
+    build.args(TESTS.into_iter().chain(PROGRAM_TESTS).flat_map(|name| ["--test", name]));
+    let printed = capture(&mut build)?;
+    let messages: Vec<Value> = printed.lines().flat_map(serde_json::from_str).collect();
+    let find = |name: &str, folder: &str| {
+        let mut named = messages.iter().filter(|message| message["target"]["name"] == name);
+        let path = named.find_map(|message| message["executable"].as_str());
+        let path = path.ok_or_else(|| Error(format!("cargo built no `{name}`")))?;
+        Ok((path.into(), format!("{folder}{name}")))
+    };
+    let tests = TESTS.map(|name| find(name, "tests/"));
+    PROGRAMS.map(|name| find(name, "")).into_iter().chain(tests).collect()
+}
+
+fn size(path: &Path) -> Result<u64> {
+    if path.is_dir() {
+        return entries(path).map(|entry| size(&entry)).sum();
+    }
+    Ok(fs::metadata(path).cannot(format_args!("read {}", path.display()))?.len())
+}
+
+/// Runs the bundle on the simulated driver, with no tool or cache within its reach.
+fn rehearsal(folder: &Path) -> Result<()> {
+    let atomscope = || {
+        let mut atomscope = command(folder.join("atomscope"));
+        atomscope.env_clear().env("PATH", folder).current_dir(folder);
+        atomscope
+    };
+    run(atomscope().args(["run", "--", "./atomscope-bench", "bundle"]))?;
+    run(atomscope().args(["replay", "--rehearsal", "rehearsal/card.record"]))
+}
+
+/// Holds the simulator to each GPU's committed record.
+pub(crate) fn replay_records(atomscope: &Path) -> Result<()> {
+    let records: Vec<_> = entries(&root().join("records")).collect();
+    if records.is_empty() {
+        eprintln!("NOT CHECKED, because records/ holds no record from a GPU");
+    }
+    all_ok(records.iter().map(|record| run(command(atomscope).arg("replay").arg(record))))
+}
