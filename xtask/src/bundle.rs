@@ -20,7 +20,8 @@ const MAX_BYTES: u64 = 50 << 20;
 /// The test programs whose `on_gpu` tests go along. Those must need nothing but the driver.
 const TESTS: [&str; 2] = ["kernels", "patterns"];
 
-const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", "atomscope-bench"];
+const BENCH: &str = "atomscope-bench";
+const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", BENCH];
 
 /// Cargo builds those programs for these tests, with the features that all the tests have.
 const PROGRAM_TESTS: [&str; 2] = ["cli", "bench"];
@@ -35,23 +36,27 @@ helper tests and the benchmark, and leaves their output and a record in results/
 
 With no GPU, rehearse it on the simulator. That measures nothing, and writes to rehearsal/:
 
-    ./atomscope run -- ./atomscope-bench bundle
+    ./atomscope-bench bundle --rehearse
 ";
 
 pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
     setup::all()?;
     let folder = workspace.target_dir.join("gpu-bundle");
     let programs = step("build", programs)?;
-    // A run's results may be the only copy.
-    for part in ["tests", "ptx"] {
-        empty_directory(&folder.join(part))?;
-    }
+    // The folder itself is not emptied: a run's results may be the only copy.
+    let (staging, bench) = (workspace.target_dir.join("gpu-bundle-programs"), folder.join(BENCH));
+    empty_directory(&staging).and_then(|()| empty_directory(&folder.join("ptx")))?;
     for (from, name) in &programs {
-        copy(from, &folder.join(name))?;
-        run(command("strip").arg(folder.join(name)))?;
+        let to = if name == BENCH { bench.clone() } else { staging.join(name) };
+        copy(from, &to).and_then(|()| run(command("strip").arg(&to)))?;
     }
+    run(command("tar")
+        .arg("-czf")
+        .arg(folder.join("programs.tar.gz"))
+        .arg("-C")
+        .arg(&staging)
+        .arg("."))?;
     write(&folder.join("README.txt"), INSTRUCTIONS)?;
-    let bench = folder.join("atomscope-bench");
     step("compile the benchmark's PTX", || {
         run(command(&bench).arg("prepare").arg(folder.join("ptx")))
     })?;
@@ -61,7 +66,11 @@ pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
         return Err(Error(format!("{} is {bytes} bytes, over {MAX_BYTES}", folder.display())));
     }
     println!("{} ({} MiB): see its README.txt", folder.display(), bytes.div_ceil(1 << 20));
-    if rehearse { step("rehearse", || rehearsal(&folder)) } else { Ok(()) }
+    if rehearse {
+        step("rehearse", || rehearsal(&folder, &staging.join("atomscope")))
+    } else {
+        Ok(())
+    }
 }
 
 /// Builds the programs, and returns each with its name in the bundle.
@@ -88,15 +97,13 @@ fn size(path: &Path) -> Result<u64> {
     Ok(fs::metadata(path).cannot(format_args!("read {}", path.display()))?.len())
 }
 
-/// Runs the bundle on the simulated driver, with no tool or cache within its reach.
-fn rehearsal(folder: &Path) -> Result<()> {
-    let atomscope = || {
-        let mut atomscope = command(folder.join("atomscope"));
-        atomscope.env_clear().env("PATH", folder).current_dir(folder);
-        atomscope
-    };
-    run(atomscope().args(["run", "--", "./atomscope-bench", "bundle"]))?;
-    run(atomscope().args(["replay", "--rehearsal", "rehearsal/card.record"]))
+/// Runs the bundle on the simulated driver, with no toolchain or cache within its reach.
+fn rehearsal(folder: &Path, atomscope: &Path) -> Result<()> {
+    let mut bundle = command(folder.join(BENCH));
+    bundle.env_clear().env("PATH", "/usr/bin:/bin").current_dir(folder);
+    run(bundle.args(["bundle", "--rehearse"]))?;
+    let record = folder.join("rehearsal/card.record");
+    run(command(atomscope).args(["replay", "--rehearsal"]).arg(record))
 }
 
 /// Holds the simulator to each GPU's committed record.

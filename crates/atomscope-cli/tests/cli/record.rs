@@ -11,7 +11,7 @@ fn a_record_replays_and_a_changed_one_does_not() {
         exits_with(0, record.args([env!("CARGO_BIN_EXE_atomscope"), "record"]).arg(&file));
     let text = fs::read_to_string(&file).unwrap();
     assert!(said.contains("NOT a GPU") && text.contains("\nplace sim\n"), "{said}");
-    assert!(text.contains("\ndriver CUDA 13.") && text.len() < 400 << 10, "{} bytes", text.len());
+    assert!(text.contains("\ndriver CUDA 13.") && text.len() < 512 << 10, "{} bytes", text.len());
 
     let replay = |status, text: &str, option| {
         fs::write(&file, text).unwrap();

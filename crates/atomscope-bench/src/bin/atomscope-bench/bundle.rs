@@ -5,21 +5,43 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use atomscope_kernel::{Executor, Place};
 
 /// A step that takes this long on a GPU has hung. The rest still run.
 const PATIENCE: Duration = Duration::from_secs(240);
 
-/// Runs every step, with a log of each. Says whether all passed.
-pub(crate) fn run() -> Result<bool> {
+/// The other programs travel packed, which keeps the folder small.
+const ARCHIVE: &str = "programs.tar.gz";
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Run on the simulated driver, which measures nothing
+    #[arg(long)]
+    rehearse: bool,
+}
+
+/// Says whether every step passed.
+pub(crate) fn run(args: &Args) -> Result<bool> {
     let this = std::env::current_exe()?;
     let folder = this.parent().context("this program is in no folder")?;
-    let tests = fs::read_dir(folder.join("tests"));
-    let tests = tests.context("this is not a bundle: make one with `cargo xtask gpu-bundle`")?;
-    let mut tests = tests.map(|test| Ok(test?.path())).collect::<Result<Vec<_>>>()?;
-    tests.sort();
+    let archive = folder.join(ARCHIVE);
+    ensure!(archive.is_file(), "this is not a bundle: make one with `cargo xtask gpu-bundle`");
+    // Not in the system's temporary directory, which may forbid running programs.
+    let programs = tempfile::tempdir_in(folder)?;
+    let mut tar = Command::new("tar");
+    let unpacked = tar.arg("-xzf").arg(&archive).arg("-C").arg(programs.path()).status();
+    ensure!(unpacked.context("cannot run tar")?.success(), "cannot unpack {}", archive.display());
 
+    if args.rehearse {
+        let mut simulated = Command::new(programs.path().join("atomscope"));
+        return Ok(simulated.args(["run", "--"]).arg(&this).arg("bundle").status()?.success());
+    }
+    run_steps(folder, &steps(&this, programs.path())?)
+}
+
+/// Runs each step on the driver's first device, with a log of each.
+fn run_steps(folder: &Path, steps: &[Step]) -> Result<bool> {
     let device = Executor::gpu(0)?.info().clone();
     let is_real = device.place == Place::Gpu;
     let output = folder.join(if is_real { "results" } else { "rehearsal" });
@@ -27,7 +49,9 @@ pub(crate) fn run() -> Result<bool> {
     println!("{} on {device}", if is_real { "Running" } else { "REHEARSING, with no GPU," });
 
     let (start, mut failed) = (Instant::now(), 0);
-    for (name, mut command) in steps(&this, &tests, &output) {
+    for Step { name, program, args } in steps {
+        let mut command = Command::new(program);
+        command.args(*args).current_dir(&output);
         let (begun, log) = (Instant::now(), output.join(format!("{name}.txt")));
         let verdict = match finish(&mut command, &log, is_real.then_some(PATIENCE))? {
             Some(true) => "ok",
@@ -45,26 +69,25 @@ pub(crate) fn run() -> Result<bool> {
     Ok(failed == 0)
 }
 
+struct Step {
+    name: String,
+    program: PathBuf,
+    args: &'static [&'static str],
+}
+
 /// The record comes first: it is worth having whatever else fails.
-fn steps(this: &Path, tests: &[PathBuf], output: &Path) -> Vec<(String, Command)> {
-    let atomscope = this.with_file_name("atomscope");
-    let step = |name: &str, program: &Path, args: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(args).current_dir(output);
-        (name.to_owned(), command)
-    };
+fn steps(this: &Path, programs: &Path) -> Result<Vec<Step>> {
+    let step = |name: &str, program, args| Step { name: name.into(), program, args };
     let mut steps = vec![
-        step("record", &atomscope, &["record", "card.record"]),
-        step("parity-and-litmus", &atomscope, &["parity", "--on", "gpu"]),
+        step("record", programs.join("atomscope"), &["record", "card.record"]),
+        step("benchmark", this.into(), &["gpu", "--ptx", "../ptx"]),
     ];
-    for test in tests {
-        // One at a time, since a kernel that traps takes the process's context with it.
-        let args = ["--include-ignored", "--test-threads=1", "on_gpu"];
-        let name = test.file_name().unwrap_or_default().display();
-        steps.push(step(&format!("test-{name}"), test, &args));
+    for test in fs::read_dir(programs.join("tests"))? {
+        let (test, args) = (test?, &["--include-ignored", "--test-threads=1", "on_gpu"]);
+        steps.push(step(&format!("test-{}", test.file_name().display()), test.path(), args));
     }
-    steps.push(step("benchmark", this, &["gpu", "--ptx", "../ptx"]));
-    steps
+    steps.push(step("parity-and-litmus", programs.join("atomscope"), &["parity", "--on", "gpu"]));
+    Ok(steps)
 }
 
 /// Whether the command succeeded, or `None` if it had to be stopped.

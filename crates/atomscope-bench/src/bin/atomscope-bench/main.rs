@@ -68,7 +68,7 @@ enum Task {
     #[command(hide = true)]
     Prepare { directory: PathBuf },
     #[command(hide = true)]
-    Bundle,
+    Bundle(bundle::Args),
 }
 
 /// How much to measure.
@@ -132,7 +132,7 @@ fn main() -> ExitCode {
         None => args.measure().map(|()| true),
         Some(Task::Launch(launch)) => launch.run_here().map(|()| true),
         Some(Task::Prepare { directory }) => gpu::prepare(directory).map(|()| true),
-        Some(Task::Bundle) => bundle::run(),
+        Some(Task::Bundle(args)) => bundle::run(args),
     };
     match passed {
         Ok(passed) => ExitCode::from(u8::from(!passed)),

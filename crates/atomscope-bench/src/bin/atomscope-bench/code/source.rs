@@ -148,7 +148,9 @@ impl Kernel {
             ),
             Shape::OneAddress => timed("0", ""),
             Shape::Spread => timed("i", ""),
-            Shape::SpreadShared => timed("t", "p.store(bits(all), Relaxed, Thread);"),
+            Shape::SpreadShared => {
+                timed("t", "p.store(bits(all), Relaxed, Thread); _syncthreads();")
+            }
         }
     }
 
@@ -200,7 +202,9 @@ impl Kernel {
             Shape::KernelShared => checked("threadIdx.x", &THREADS.to_string()),
             Shape::OneAddress => timed("0", ""),
             Shape::Spread => timed("i", ""),
-            Shape::SpreadShared => timed("threadIdx.x", &format!("*({word}*)p = 0;")),
+            Shape::SpreadShared => {
+                timed("threadIdx.x", &format!("*({word}*)p = 0; __syncthreads();"))
+            }
         }
     }
 }
