@@ -13,18 +13,34 @@ macro_rules! float {
             // rustc's `%` is inexact on nvptx64.
             Rem => $down($fmod($up(old), $up(v)));
             // These four return one of their inputs unchanged, so even a NaN's bits are portable.
-            Min => if !v.is_nan() && (old.is_nan() || less!(v, old)) { v } else { old };
-            Max => if !v.is_nan() && (old.is_nan() || less!(old, v)) { v } else { old };
-            Minimum => if !old.is_nan() && (v.is_nan() || less!(v, old)) { v } else { old };
-            Maximum => if !old.is_nan() && (v.is_nan() || less!(old, v)) { v } else { old };
+            Min => pick!(old, v, old < v, v < old, !v.is_nan() && (old.is_nan() || below!(v, old)));
+            Max => pick!(old, v, v < old, old < v, !v.is_nan() && (old.is_nan() || below!(old, v)));
+            Minimum => pick!(old, v, old < v, v < old, !old.is_nan() && (v.is_nan() || below!(v, old)));
+            Maximum => pick!(old, v, v < old, old < v, !old.is_nan() && (v.is_nan() || below!(old, v)));
         }
     };
 }
 
-/// `<` with -0 below +0.
-macro_rules! less {
+/// `$old` if `$keep`, `$v` if `$take`, and for a tie or a NaN, `$v` if `$otherwise`.
+///
+/// Those rare cases stay behind a branch. As selects, they would lengthen every turn of the loop.
+macro_rules! pick {
+    ($old:ident, $v:ident, $keep:expr, $take:expr, $otherwise:expr) => {
+        if $keep {
+            $old
+        } else if $take {
+            $v
+        } else {
+            core::hint::cold_path();
+            if $otherwise { $v } else { $old }
+        }
+    };
+}
+
+/// Of two equal numbers, whether the first is -0 and the second +0.
+macro_rules! below {
     ($a:ident, $b:ident) => {
-        $a < $b || ($a == $b && $a.to_bits() > $b.to_bits())
+        $a.to_bits() > $b.to_bits()
     };
 }
 
