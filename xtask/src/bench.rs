@@ -3,15 +3,21 @@
 use atomscope_build::internal::{Result, run};
 
 use crate::setup;
-use crate::workspace::cargo;
+use crate::workspace::{Workspace, cargo, command};
+
+pub(crate) const BENCH: &str = "atomscope-bench";
 
 /// Its CUDA simulator is a peer of ours. Nothing else needs it.
 const NUMBA: &str = "numba==0.68.1";
 
-pub(crate) fn all(options: &[&str]) -> Result<()> {
+pub(crate) fn all(workspace: &Workspace, options: &[&str]) -> Result<()> {
     setup::all()?;
-    let mut bench = cargo();
-    bench.args(["run", "--quiet", "--release", "--locked", "--package", "atomscope-bench", "--"]);
+    let mut build = cargo();
+    build.args(["rustc", "--release", "--locked", "--package", BENCH, "--bin", BENCH]);
+    // Otherwise two copies of one loop differ by a tenth, by where each happens to lie.
+    run(build.args(["--", "-Cllvm-args=-align-all-functions=6"]))?;
+
+    let mut bench = command(workspace.target_dir.join("release").join(BENCH));
     let leaves_out_sim = !options.contains(&"sim")
         && options.iter().any(|word| matches!(*word, "code" | "host" | "gpu" | "--help" | "-h"));
     if !leaves_out_sim {

@@ -11,6 +11,7 @@ use std::process::Stdio;
 use atomscope_build::internal::{Context, Error, Result, capture, entries, run, write};
 use serde_json::Value;
 
+use crate::bench::BENCH;
 use crate::setup;
 use crate::test::cargo_test;
 use crate::workspace::{Workspace, all_ok, command, copy, empty_directory, root, step};
@@ -20,7 +21,6 @@ const MAX_BYTES: u64 = 50 << 20;
 /// The test programs whose `on_gpu` tests go along. Those must need nothing but the driver.
 const TESTS: [&str; 2] = ["kernels", "patterns"];
 
-const BENCH: &str = "atomscope-bench";
 const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", BENCH];
 
 /// Cargo builds those programs for these tests, with the features that all the tests have.

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         ["test"] => with_workspace(&test::all),
         ["lint", ref names @ ..] => with_workspace(&|workspace| lint::some(workspace, names)),
         ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
-        ["bench", ref options @ ..] => bench::all(options),
+        ["bench", ref options @ ..] => with_workspace(&|workspace| bench::all(workspace, options)),
         ["gpu-bundle"] => with_workspace(&|workspace| bundle::make(workspace, false)),
         ["gpu-bundle", "--rehearse"] => with_workspace(&|workspace| bundle::make(workspace, true)),
         ["installs"] => with_workspace(&installs::all),
