@@ -25,8 +25,8 @@ fn a_record_replays_and_a_changed_one_does_not() {
     // As if a card did not flush the sum of two subnormals in global memory.
     let (header, calls) = text.split_at(text.find("call ").unwrap());
     let name = "call fetch_add f32 relaxed device global\n";
-    let lines = calls.split_once(name).unwrap().1.lines();
-    let flushed = lines.into_iter().find(|line| line.starts_with("1 1 ")).unwrap();
+    let mut lines = calls.split_once(name).unwrap().1.lines();
+    let flushed = lines.find(|line| line.starts_with("1 1 ")).unwrap();
     let with = |line: &str| format!("{header}{name}{line}\nend\n");
     assert!(
         flushed.ends_with(" 1 0") && replay(0, &with(flushed), "--rehearsal").contains("1 inputs")

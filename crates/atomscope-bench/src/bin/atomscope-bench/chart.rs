@@ -15,7 +15,7 @@ fn position(advantage: f64) -> f64 {
 }
 
 fn text(svg: &mut String, (x, y): (f64, f64), style: &str, words: &str) -> fmt::Result {
-    let words = words.replace('&', "&amp;").replace('<', "&lt;");
+    let words = words.replace('&', "&amp;").replace('<', "&lt;").replace('`', "");
     writeln!(svg, r#"<text x="{x:.0}" y="{y:.0}" {style}>{words}</text>"#)
 }
 

@@ -43,6 +43,11 @@ pub(crate) fn section(size: Size) -> Result<Section> {
     Ok(Section { title: "Host", setting, rows })
 }
 
+fn random_words(items: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..items).map(|_| rng.u32(..)).collect()
+}
+
 /// Gives each thread its half of `items`.
 fn in_halves<T: Sync, R: Send>(items: &[T], work: impl Fn(&[T]) -> R + Sync) -> Vec<R> {
     let half = items.len().div_ceil(THREADS);
@@ -63,7 +68,7 @@ fn on_cells<A: Default + Sync>(keys: &[u32], shared: bool, call: impl Fn(&A, u32
 
 /// Floats and 128 bits, which std lacks.
 fn operations(Size { items, repeats }: Size) -> Result<Vec<Row>> {
-    let keys = Keys::uniform(items, 1 << 16).keys;
+    let keys = random_words(items);
     let mut rows = Vec::new();
     macro_rules! compare {
         ($ty:ident $method:ident $shared:literal: $($name:literal $peer:ty),*) => {
@@ -107,8 +112,7 @@ fn into_peak<A: Default + Sync>(
 }
 
 fn raise_to(Size { items, repeats }: Size) -> Result<Row> {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let values: Vec<_> = (0..items).map(|_| rng.u32(..)).collect();
+    let values = random_words(items);
     let [ours, theirs] = in_turn(
         repeats,
         [

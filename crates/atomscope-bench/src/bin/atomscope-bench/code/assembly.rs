@@ -152,9 +152,14 @@ fn compare(pairs: &Pairs) -> Result<(usize, Vec<String>)> {
 
 pub(crate) fn row() -> Result<Row> {
     let (all, differences) = compare(&Pairs::all())?;
-    let (same, name) =
-        ((all - differences.len()) as f64, "Host calls, and those with the same code");
-    Ok(Row::new(name, "calls", &[all as f64], ("std", &[same]), Target::AtMost(1.0)))
+    let (same, name) = ((all - differences.len()) as f64, "Host calls compared");
+    Ok(Row::new(
+        name,
+        "calls",
+        &[all as f64],
+        ("those the same as std's", &[same]),
+        Target::AtMost(1.0),
+    ))
 }
 
 #[cfg(test)]
