@@ -40,7 +40,7 @@ macro_rules! instructions {
     };
     ($text:literal $class:ident $slots:literal [$($part:ident $shift:literal),*]) => {
         #[inline(always)]
-        unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
+        pub(super) unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
             $(let $part: register!($class);)*
             let (before, after) = how.fences_around(TYPE);
             fence_if(before, how);
@@ -56,7 +56,7 @@ macro_rules! instructions {
         }
 
         #[inline(always)]
-        unsafe fn red(at: u64, operand: u128, how: How) {
+        pub(super) unsafe fn red(at: u64, operand: u128, how: How) {
             fence_if(how.fences_around(TYPE).0, how);
             // SAFETY: the caller vouches for the address.
             unsafe {
@@ -67,41 +67,30 @@ macro_rules! instructions {
     };
 }
 
+/// A generic function that calls the `atom` or the `red` of the row for `F` and `T`.
+macro_rules! by_row {
+    ($function:ident -> $result:ty: $($name:ident $op:ident [$($type:ident)*];)*) => {
+        #[inline(always)]
+        unsafe fn $function<T: Value, F: Op>(at: u64, operand: u128, how: How) -> $result {
+            $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
+                // SAFETY: the caller vouches for the address, whose cell has this row's width.
+                return unsafe { $name::$function(at, operand, how) };
+            })*
+            unreachable!("no such native form")
+        }
+    };
+}
+
 macro_rules! stamp {
     ($($name:ident $op:ident [$($type:ident)*] $text:literal $registers:ident $sm:literal $ptx:literal $($sum:literal)?;)*) => {
         $(mod $name {
             use super::*;
             const TYPE: Type = [$(Type::$type),*][0];
             instructions!($registers $text);
-
-            #[inline(always)]
-            pub(super) unsafe fn issue<W, A: Access, const RETURNS: bool>(cell: *mut W, operand: u128) -> u128 {
-                // SAFETY: the caller vouches for `cell`.
-                unsafe {
-                    if const { RETURNS || !A::HOW.allows_red() } {
-                        return located!(atom, cell, (operand), A::HOW.reading());
-                    }
-                    located!(red, cell, (operand), A::HOW);
-                    0
-                }
-            }
         })*
 
-        /// Does the native form of `F` on `T`, and returns the old bits. Without `RETURNS` it may
-        /// be a `red`, and the result has no meaning.
-        #[inline(always)]
-        pub(super) unsafe fn issue<T: Value, F: Op, A: Access, const RETURNS: bool>(
-            cell: *mut T::Word,
-            operand: u128,
-        ) -> u128 {
-            // SAFETY: the caller vouches for `cell`, which has the row's width.
-            unsafe {
-                $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
-                    return $name::issue::<_, A, RETURNS>(cell, operand);
-                })*
-            }
-            unreachable!("no such native form")
-        }
+        by_row!(atom -> u128: $($name $op [$($type)*];)*);
+        by_row!(red -> (): $($name $op [$($type)*];)*);
 
         /// What the native add of the float `T` stores, where it does not flush subnormals.
         #[inline(always)]
@@ -128,6 +117,23 @@ macro_rules! add {
 }
 
 native_forms!(stamp);
+
+/// Does the native form of `F` on `T`, and returns the old bits. Without `RETURNS` it may be a `red`,
+/// and the result has no meaning.
+#[inline(always)]
+pub(super) unsafe fn issue<T: Value, F: Op, A: Access, const RETURNS: bool>(
+    cell: *mut T::Word,
+    operand: u128,
+) -> u128 {
+    // SAFETY: the caller vouches for `cell`.
+    unsafe {
+        if const { RETURNS || !A::HOW.allows_red() } {
+            return located!(atom::<T, F>, cell, (operand), A::HOW.reading());
+        }
+        located!(red::<T, F>, cell, (operand), A::HOW);
+    }
+    0
+}
 
 /// What the native `f32` add stores. In global memory it flushes subnormal inputs and results.
 #[inline(always)]

@@ -180,10 +180,10 @@ groups! {
 fn fences<T: Subject + Value, O: Orders + FenceOrder, S: Scope + Named, Sp: Space + Named>(
     visitor: &mut impl Visitor,
 ) -> Flow {
-    call!(visitor, Atomic, "fence", O, O::Load, |_, _, _| silent(fence(
-        O::default(),
-        S::default()
-    )));
+    call!(visitor, Atomic, "fence", O, O::Load, |_, _, _| {
+        fence(O::default(), S::default());
+        0
+    });
     Flow::Continue(())
 }
 

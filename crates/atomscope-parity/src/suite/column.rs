@@ -1,13 +1,11 @@
 //! The device code under test: rustc's PTX and the emitter's, each as a module with the harness.
 
-use super::case::Case;
+use super::{built::Built, case::Case};
 use atomscope::emit::{Registers, Snippet, Type};
 use atomscope_kernel::Module;
 use std::fmt::{self, Write};
 
 const HARNESS: &str = include_str!("harness.ptx");
-
-static BUILT: Result<&[(u32, &str)], &str> = include!(env!("ATOMSCOPE_PTX"));
 
 /// A source of device code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +26,44 @@ impl fmt::Display for Column {
     }
 }
 
-/// One column's code for one architecture.
+/// Where a column's code comes from.
+pub(super) enum Source {
+    Rustc(Built),
+    Emitter,
+}
+
+impl Source {
+    pub(super) fn column(&self) -> Column {
+        match self {
+            Self::Rustc(_) => Column::Rustc,
+            Self::Emitter => Column::Emitter,
+        }
+    }
+
+    pub(super) fn has(&self, case: &Case, arch: u32) -> bool {
+        !case.is_refused(arch) && (self.column() == Column::Rustc || case.request(arch).is_some())
+    }
+
+    /// A module with these cases, after `tamper` has edited them.
+    pub(super) fn code<'a>(
+        &self,
+        arch: u32,
+        cases: impl Iterator<Item = &'a Case>,
+        tamper: fn(String) -> String,
+    ) -> Code {
+        let calls = match self {
+            Self::Rustc(built) => built.keep(&cases.map(|case| case.key).collect()),
+            Self::Emitter => emitted(arch, cases),
+        };
+        Code {
+            column: self.column(),
+            arch,
+            module: Module::from_ptx(tamper(calls) + "\n" + HARNESS),
+        }
+    }
+}
+
+/// Some of one column's calls, for one architecture.
 pub(super) struct Code {
     pub column: Column,
     pub arch: u32,
@@ -36,43 +71,19 @@ pub(super) struct Code {
 }
 
 impl Code {
-    /// Or why this build has no such column.
-    pub(super) fn new<'a>(
-        column: Column,
-        arch: u32,
-        cases: impl Iterator<Item = &'a Case>,
-        tamper: fn(String) -> String,
-    ) -> Result<Self, &'static str> {
-        let calls = match column {
-            Column::Rustc => BUILT?
-                .iter()
-                .rfind(|&&(built, _)| built <= arch)
-                .ok_or("no PTX is that old")?
-                .1
-                .into(),
-            Column::Emitter => emitted(arch, cases),
-        };
-        Ok(Self { column, arch, module: Module::from_ptx(tamper(calls) + HARNESS) })
-    }
-
-    pub(super) fn has(&self, case: &Case) -> bool {
-        !case.is_refused(self.arch)
-            && (self.column == Column::Rustc || case.request(self.arch).is_some())
-    }
-
-    /// The case's PTX, less comments and line info.
+    /// The case's PTX, less comments, line info and mangled names.
     pub(super) fn ptx(&self, case: &Case) -> String {
         let text = self.module.ptx(self.arch).unwrap_or_default();
         let (_, rest) = text.split_once(&format!("// call {};", case.key)).unwrap_or_default();
-        let end = if self.column == Column::Rustc { "// -- End function" } else { "// end" };
-        let lines = rest
-            .lines()
-            .map(str::trim)
-            .take_while(|line| !line.contains(end) && !line.contains(".func"));
-        let lines = lines.filter(|line| {
-            !line.is_empty() && !line.starts_with("//") && !line.starts_with(".loc")
-        });
-        lines.fold(String::new(), |text, line| text + line + "\n")
+        let end = if self.column == Column::Rustc { "\n}" } else { "// end" };
+        let lines = rest.split(end).next().unwrap_or_default().lines().map(str::trim);
+        let is_code =
+            |line: &&str| !line.is_empty() && !line.starts_with("//") && !line.starts_with(".loc");
+        let shorten = |line: &str| match (line.split_once("[_"), line.rsplit_once("_param_")) {
+            (Some((before, _)), Some((_, after))) => format!("{before}[param_{after}\n"),
+            _ => format!("{line}\n"),
+        };
+        lines.filter(is_code).map(shorten).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod alone;
 mod bench;
+mod built;
 mod case;
 mod column;
 mod contended;
@@ -18,8 +19,9 @@ pub use report::{Mismatch, Report, Verdict};
 use atomscope::emit::{self, Operation, Order, Request, Scope, Space, Type};
 use atomscope_kernel::{Executor, Place};
 use bench::Bench;
+use built::Built;
 use case::{ALL, Case, Memory};
-use column::Code;
+use column::{Code, Source};
 use litmus::Litmus;
 use rayon::prelude::*;
 use std::{
@@ -120,45 +122,29 @@ impl Suite {
             types: Vec::new(),
             verdicts: Default::default(),
         };
-        let mut codes = Vec::new();
-        for column in [Column::Rustc, Column::Emitter] {
-            match Code::new(column, arch, checks.iter().flat_map(Check::cases), self.tamper) {
-                Ok(code) => codes.push(code),
-                Err(reason) => report.skipped.push((column, reason.into())),
-            }
+        let mut sources = vec![Source::Emitter];
+        match Built::for_arch(arch) {
+            Ok(built) => sources.insert(0, Source::Rustc(built)),
+            Err(reason) => report.skipped.push((Column::Rustc, reason.into())),
         }
-
-        let mut jobs = Vec::new();
-        for check in &checks {
-            let case = check.subject();
+        report.columns = sources.iter().map(Source::column).collect();
+        for case in checks.iter().map(Check::subject) {
             report
                 .note(case, if case.is_refused(arch) { Verdict::Refused } else { Verdict::NotRun });
-            let able = codes.iter().filter(|code| check.cases().all(|case| code.has(case)));
-            jobs.extend(
-                able.take(if matches!(check, Check::Host(_)) { 1 } else { usize::MAX })
-                    .map(|code| (check, code)),
-            );
         }
-        codes.iter().try_for_each(|code| bench.load(code))?;
-        report.columns = codes.iter().map(|code| code.column).collect();
 
-        let done = AtomicUsize::new(0);
-        let run = |bench: &Bench, &(check, code): &(&Check, &Code)| {
-            let mismatch = check.run(bench, code, self.seed);
-            progress(done.fetch_add(1, Relaxed) + 1, jobs.len());
-            mismatch
+        let batches = batches(&checks, &sources, arch);
+        let (done, total) =
+            (AtomicUsize::new(0), batches.iter().map(|(_, batch)| batch.len()).sum());
+        let run = |(source, batch): &(&Source, Vec<&Check>)| {
+            let bench = Bench::new(place, arch)?;
+            let code = source.code(arch, batch.iter().flat_map(|check| check.cases()), self.tamper);
+            bench.load(&code)?;
+            let results = batch.iter().map(|check| check.run(&bench, &code, self.seed));
+            Ok(results.inspect(|_| progress(done.fetch_add(1, Relaxed) + 1, total)).collect())
         };
-        // A GPU would compile the modules again for each bench.
-        let results: Vec<_> = if bench.is_embedded() {
-            let chunk = |jobs: &[_]| {
-                Bench::new(place, arch)
-                    .map(|bench| jobs.iter().map(|job| run(&bench, job)).collect())
-            };
-            jobs.par_chunks(256).map(chunk).collect::<Result<Vec<Vec<_>>, _>>()?.concat()
-        } else {
-            jobs.iter().map(|job| run(&bench, job)).collect()
-        };
-        for ((check, _), mismatch) in jobs.iter().zip(results) {
+        let results = batches.par_iter().map(run).collect::<Result<Vec<Vec<_>>, Error>>()?;
+        for (check, mismatch) in batches.iter().flat_map(|(_, batch)| batch).zip(results.concat()) {
             report.cases += 1;
             report.litmus_cases += usize::from(matches!(check, Check::Litmus(_)));
             report.note(
@@ -207,6 +193,26 @@ impl Suite {
         });
         if checks.is_empty() { Err(Error::NoCases(self.filter.clone())) } else { Ok(checks) }
     }
+}
+
+/// The checks that each column can run, in batches that each get a module. The first column also
+/// takes the checks on the host.
+fn batches<'a>(
+    checks: &'a [Check],
+    sources: &'a [Source],
+    arch: u32,
+) -> Vec<(&'a Source, Vec<&'a Check>)> {
+    const BATCH: usize = 256;
+    let can_run = |source: &Source, check: &Check| check.cases().all(|case| source.has(case, arch));
+    let mut batches = Vec::new();
+    for (index, source) in sources.iter().enumerate() {
+        let is_ours = |check: &&Check| {
+            can_run(source, check) && (index == 0 || !matches!(check, Check::Host(_)))
+        };
+        let ours: Vec<_> = checks.iter().filter(is_ours).collect();
+        batches.extend(ours.chunks(BATCH).map(|batch| (source, batch.to_vec())));
+    }
+    batches
 }
 
 impl Default for Suite {

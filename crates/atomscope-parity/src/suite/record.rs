@@ -9,7 +9,7 @@ use super::{
     alone::{self, Input},
     bench::Bench,
     case::{ALL, Case},
-    column::{Code, Column},
+    column::{Code, Source},
     report::Fault,
 };
 use atomscope::emit::{Lowering, Op, Operation, Order, Scope, Space, Type};
@@ -53,7 +53,7 @@ fn is_recorded(case: &Case, arch: u32) -> bool {
 }
 
 fn emit<'a>(arch: u32, cases: impl Iterator<Item = &'a Case>) -> Code {
-    Code::new(Column::Emitter, arch, cases, |ptx| ptx).expect("the emitter needs no toolchain")
+    Source::Emitter.code(arch, cases, |ptx| ptx)
 }
 
 fn observe(bench: &Bench, code: &Code, case: &Case, inputs: &[Input]) -> Result<Vec<Line>, Fault> {

@@ -4,17 +4,21 @@
 mod programs;
 
 use super::{
-    bench::{Bench, Script, Spread, Step},
+    bench::{Bench, Outcome, Script, Spread, Step},
     case::{Case, Memory, Slot},
     column::Code,
     report::Fault,
 };
 use atomscope::emit::Scope;
-use programs::{DATA, Program, WAYS, Way, Writer};
-use std::fmt;
+use fastrand::Rng;
+use programs::{CELLS, Program, WAYS, Way, Writer, idle};
+use std::{fmt, iter::repeat_n};
 
 /// A launch runs this many copies of the program, one in each lane.
 const COPIES: usize = 32;
+/// Each thread of each copy first idles for up to this many calls. Otherwise the time that it takes
+/// to find a call would decide which thread goes first.
+const MOST_DELAY: usize = 5;
 const LAUNCHES_IF_FORBIDDEN: u64 = 4;
 const LAUNCHES_UNTIL_SEEN: u64 = 400;
 
@@ -54,7 +58,7 @@ pub(super) fn all(arch: u32, is_embedded: bool) -> Vec<Litmus> {
 
 impl Litmus {
     pub(super) fn cases(&self) -> impl Iterator<Item = &'static Case> {
-        self.program.threads.iter().flatten().map(|access| access.case)
+        self.program.threads.iter().flatten().map(|access| access.case).chain([idle().case])
     }
 
     /// The call that raises the flag, which the test is about.
@@ -75,23 +79,29 @@ impl Litmus {
     /// Whether exactly one thing is too weak, and the lowering is not known to strengthen it.
     fn must_show(&self, arch: u32) -> bool {
         let flag = self.subject();
-        let widened = flag.size < 4 && self.scope != Scope::Thread
-            || self.scope == Scope::Cluster && arch < 90;
-        let stays_outside = !self.is_in_scope() && !(widened && self.apart != Scope::System);
-        !flag.is_locked() && if self.program.is_strong { stays_outside } else { self.is_in_scope() }
+        let is_widened = match self.scope {
+            Scope::Block => flag.size < 4,
+            Scope::Cluster => flag.size < 4 || arch < 90,
+            _ => false,
+        };
+        let is_reached = self.is_in_scope() || (is_widened && self.apart != Scope::System);
+        !flag.is_locked() && if self.program.is_strong { !is_reached } else { self.is_in_scope() }
     }
 
-    fn script(&self) -> Script {
+    /// `delays` has one for each copy of each thread.
+    fn script(&self, delays: &[usize]) -> Script {
         let threads = &self.program.threads;
-        let each = threads.iter().map(Vec::len).max().unwrap_or(1);
+        let each = MOST_DELAY + threads.iter().map(Vec::len).max().unwrap_or(0);
         let mut steps = vec![Step::default(); threads.len() * COPIES * each];
         for (lane, steps) in steps.chunks_mut(each).enumerate() {
-            for (step, access) in steps.iter_mut().zip(&threads[lane / COPIES]) {
-                let slot = lane % COPIES * (DATA + 1) + access.cell;
+            let accesses =
+                repeat_n(idle(), delays[lane]).chain(threads[lane / COPIES].iter().copied());
+            for (step, access) in steps.iter_mut().zip(accesses) {
+                let slot = lane % COPIES * CELLS + access.cell;
                 *step = Step::new(access.case, slot, 0, access.value, access.current);
             }
         }
-        let slots: [Slot; DATA + 1] = [[self.way.start, 0], [self.way.start, 0], [0, 0]];
+        let slots: [Slot; CELLS] = [[self.way.start, 0], [self.way.start, 0], [0, 0], [0, 0]];
         let (blocks, spread) = match self.apart {
             Scope::Block => (1, Spread::OneDevice),
             Scope::Cluster => (threads.len(), Spread::OneCluster),
@@ -109,46 +119,49 @@ impl Litmus {
         }
     }
 
-    /// The results of a copy that had the weak outcome.
-    fn weak_outcome(&self, results: &[u128]) -> Option<Vec<Vec<u128>>> {
-        let threads = &self.program.threads;
-        let each = results.len() / (threads.len() * COPIES);
+    /// One launch: the results of a copy that had the weak outcome, if any did, and all the rest.
+    fn launch(
+        &self,
+        bench: &Bench,
+        code: &Code,
+        seed: u64,
+    ) -> Result<(Option<Vec<Vec<u128>>>, Outcome), Fault> {
+        let (threads, mut rng) = (&self.program.threads, Rng::with_seed(seed));
+        let delays: Vec<_> =
+            (0..threads.len() * COPIES).map(|_| rng.usize(..=MOST_DELAY)).collect();
+        let outcome = bench.run(code, &self.script(&delays), seed)?;
+        let each = outcome.results.len() / delays.len();
         let copy = |copy: usize| {
-            let thread = |(t, calls): (usize, &Vec<_>)| {
-                results[(t * COPIES + copy) * each..][..calls.len()].to_vec()
-            };
-            threads.iter().enumerate().map(thread).collect::<Vec<_>>()
+            let lanes = (copy..).step_by(COPIES).zip(threads);
+            let results = lanes
+                .map(|(lane, calls)| &outcome.results[lane * each + delays[lane]..][..calls.len()]);
+            results.map(<[_]>::to_vec).collect::<Vec<_>>()
         };
-        (0..COPIES).map(copy).find(|results| (self.program.is_weak)(self.way.start, results))
+        let weak =
+            (0..COPIES).map(copy).find(|results| (self.program.is_weak)(self.way.start, results));
+        Ok((weak, outcome))
     }
 
     pub(super) fn check(&self, bench: &Bench, code: &Code, seed: u64) -> Result<(), Fault> {
-        let script = self.script();
-        let mut seeds = (0..).map(|launch| seed.wrapping_add(launch));
+        let launch = |number| self.launch(bench, code, seed.wrapping_add(number));
         let fault = |expected: &str, found| {
             Err(Fault { inputs: self.listing(), expected: expected.into(), found })
         };
-        if !self.is_forbidden() {
-            for seed in seeds.take(LAUNCHES_UNTIL_SEEN as usize) {
-                if self.weak_outcome(&bench.run(code, &script, seed)?.results).is_some() {
-                    return Ok(());
-                }
-            }
-            return fault(
-                "the weak outcome, at least once",
-                format!("none in {LAUNCHES_UNTIL_SEEN} launches"),
-            );
-        }
-        seeds.by_ref().take(LAUNCHES_IF_FORBIDDEN as usize).try_for_each(|seed| {
-            let outcome = bench.run(code, &script, seed)?;
-            match self.weak_outcome(&outcome.results) {
-                Some(results) => fault(
+        if self.is_forbidden() {
+            return (0..LAUNCHES_IF_FORBIDDEN).try_for_each(|number| match launch(number)? {
+                (Some(results), _) => fault(
                     "never the weak outcome",
                     format!("the threads' calls returned {results:?}"),
                 ),
-                None => Fault::unless_clean(Ok(outcome)).map(drop),
+                (None, outcome) => Fault::unless_clean(Ok(outcome)).map(drop),
+            });
+        }
+        for number in 0..LAUNCHES_UNTIL_SEEN {
+            if launch(number)?.0.is_some() {
+                return Ok(());
             }
-        })
+        }
+        fault("the weak outcome, at least once", format!("none in {LAUNCHES_UNTIL_SEEN} launches"))
     }
 
     fn listing(&self) -> String {

@@ -70,7 +70,15 @@ pub(super) struct Access {
     pub current: u128,
 }
 
-pub(super) const DATA: usize = 2;
+const DATA: usize = 2;
+
+/// Those three, and one for [`idle`].
+pub(super) const CELLS: usize = 4;
+
+/// A call that only takes time.
+pub(super) fn idle() -> Access {
+    access("u32", ("load", 0, 0), Relaxed, Scope::Thread, CELLS - 1).expect("it is in the matrix")
+}
 
 pub(super) struct Program {
     /// Its shape and orders.

@@ -1,0 +1,75 @@
+//! The PTX that rustc made of the calls, and the part of it that some of them need.
+//!
+//! ptxas takes worse than quadratic time in the size of a call graph, so a GPU's driver would need
+//! many minutes for the whole module.
+
+use std::collections::HashSet;
+
+static BUILT: Result<&[(u32, &str)], &str> = include!(env!("ATOMSCOPE_PTX"));
+
+/// A module, cut before each function's declaration and each one's definition.
+pub(super) struct Built(Vec<Part>);
+
+struct Part {
+    text: &'static str,
+    /// Empty for what comes before the first function.
+    function: &'static str,
+    /// The key, if this defines a call.
+    key: Option<u32>,
+    callees: Vec<&'static str>,
+}
+
+/// The first mangled name in `text`.
+fn name_in(text: &str) -> Option<&str> {
+    text.split([' ', '\t', '\n', ',', '(', ';']).find(|word| word.starts_with('_'))
+}
+
+fn callee(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix("call").and_then(name_in)
+}
+
+impl Built {
+    /// The best for `arch`, or why there is none.
+    pub(super) fn for_arch(arch: u32) -> Result<Self, &'static str> {
+        let (_, ptx) =
+            BUILT?.iter().rfind(|(built, _)| *built <= arch).ok_or("no PTX is that old")?;
+        // What follows the last function stands with the rest that is never cut.
+        let starts = ["\n.func", "\n.visible", "\n\t.file", "\n.global"];
+        let cuts = ptx.match_indices('\n').map(|(at, _)| at);
+        let cuts = cuts.filter(|&at| starts.iter().any(|start| ptx[at..].starts_with(start)));
+        let bounds: Vec<_> = [0].into_iter().chain(cuts).chain([ptx.len()]).collect();
+        let part = |bounds: &[usize]| {
+            let text = &ptx[bounds[0]..bounds[1]];
+            let marker = text.split_once("// call ").and_then(|(_, rest)| rest.split_once(';'));
+            Part {
+                text,
+                function: text.strip_prefix("\n.func").and_then(name_in).unwrap_or_default(),
+                key: marker.and_then(|(key, _)| key.parse().ok()),
+                callees: text.lines().filter_map(callee).collect(),
+            }
+        };
+        Ok(Self(bounds.windows(2).map(part).collect()))
+    }
+
+    /// The module with only the calls that have these keys, each unchanged. Any other call traps.
+    pub(super) fn keep(&self, keys: &HashSet<u32>) -> String {
+        let is_other = |part: &&Part| part.key.is_some_and(|key| !keys.contains(&key));
+        let mut gone: HashSet<_> =
+            self.0.iter().filter(is_other).map(|part| part.function).collect();
+        // A function that only chose among those goes too.
+        let is_idle = |part: &&Part| {
+            let chooses = !part.function.is_empty() && !part.callees.is_empty();
+            chooses && part.callees.iter().all(|callee| gone.contains(callee))
+        };
+        let idle: Vec<_> = self.0.iter().filter(is_idle).map(|part| part.function).collect();
+        gone.extend(idle);
+
+        let kept = self.0.iter().filter(|part| !gone.contains(part.function));
+        let lines = kept.flat_map(|part| part.text.split_inclusive('\n'));
+        lines
+            .map(|line| {
+                if callee(line).is_some_and(|name| gone.contains(name)) { "trap;\n" } else { line }
+            })
+            .collect()
+    }
+}
