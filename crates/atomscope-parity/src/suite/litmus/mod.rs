@@ -22,6 +22,9 @@ const MOST_DELAY: usize = 5;
 const LAUNCHES_IF_FORBIDDEN: u64 = 4;
 const LAUNCHES_UNTIL_SEEN: u64 = 400;
 
+/// What one copy of a program returned, by thread and call.
+type Results = Vec<Vec<u128>>;
+
 pub(super) struct Litmus {
     program: Program,
     way: &'static Way,
@@ -125,7 +128,7 @@ impl Litmus {
         bench: &Bench,
         code: &Code,
         seed: u64,
-    ) -> Result<(Option<Vec<Vec<u128>>>, Outcome), Fault> {
+    ) -> Result<(Option<Results>, Outcome), Fault> {
         let (threads, mut rng) = (&self.program.threads, Rng::with_seed(seed));
         let delays: Vec<_> =
             (0..threads.len() * COPIES).map(|_| rng.usize(..=MOST_DELAY)).collect();
