@@ -2,7 +2,7 @@
 
 use atomscope_kernel::Place;
 use atomscope_parity::{Column, Mismatch, Report, Suite, Verdict};
-use atomscope_testkit::needs;
+use atomscope_testkit::{cuda, needs};
 
 fn on_sim(suite: Suite) -> Report {
     suite.on(Place::Sim).run(|_, _| {}).unwrap()
@@ -41,6 +41,16 @@ fn the_emitter_s_column_needs_no_toolchain() {
     let report = on_sim(Suite::new().filter("fetch_max").seed(2));
     assert_agrees(&report, 300);
     assert!(report.columns.contains(&Column::Emitter));
+}
+
+#[needs(cuda_tools)]
+#[test]
+fn the_modules_that_a_gpu_would_get_assemble() {
+    let assemble = |ptx: String| {
+        assert!(cuda::sass(&ptx, 90).contains("ATOMG.E.CAS"));
+        ptx
+    };
+    assert_agrees(&on_sim(Suite::new().filter("fetch_rem device alone").tamper(assemble)), 16);
 }
 
 /// Asserts that the planted fault is caught in every column, and returns the first report.

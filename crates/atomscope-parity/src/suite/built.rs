@@ -53,16 +53,17 @@ impl Built {
 
     /// The module with only the calls that have these keys, each unchanged. Any other call traps.
     pub(super) fn keep(&self, keys: &HashSet<u32>) -> String {
-        let is_other = |part: &&Part| part.key.is_some_and(|key| !keys.contains(&key));
-        let mut gone: HashSet<_> =
-            self.0.iter().filter(is_other).map(|part| part.function).collect();
-        // A function that only chose among those goes too.
-        let is_idle = |part: &&Part| {
-            let chooses = !part.function.is_empty() && !part.callees.is_empty();
-            chooses && part.callees.iter().all(|callee| gone.contains(callee))
+        let functions = |is_picked: &dyn Fn(u32) -> bool| -> HashSet<_> {
+            let picked = self.0.iter().filter(|part| part.key.is_some_and(is_picked));
+            picked.map(|part| part.function).collect()
         };
-        let idle: Vec<_> = self.0.iter().filter(is_idle).map(|part| part.function).collect();
-        gone.extend(idle);
+        let mut gone = functions(&|key| !keys.contains(&key));
+        // A key starts with its subject. Where none of a subject's calls stays, their choosers go too.
+        let subjects: HashSet<_> = keys.iter().map(|key| key >> 24).collect();
+        let strangers = functions(&|key| !subjects.contains(&(key >> 24)));
+        let is_idle = |part: &&Part| part.callees.iter().any(|callee| strangers.contains(callee));
+        let idle = self.0.iter().filter(is_idle).map(|part| part.function);
+        gone.extend(idle.filter(|function| !function.is_empty()));
 
         let kept = self.0.iter().filter(|part| !gone.contains(part.function));
         let lines = kept.flat_map(|part| part.text.split_inclusive('\n'));

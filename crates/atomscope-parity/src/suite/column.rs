@@ -58,7 +58,7 @@ impl Source {
         Code {
             column: self.column(),
             arch,
-            module: Module::from_ptx(tamper(calls) + "\n" + HARNESS),
+            module: Module::from_ptx(tamper(calls + "\n" + HARNESS)),
         }
     }
 }
