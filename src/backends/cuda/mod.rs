@@ -52,6 +52,7 @@ pub trait Cell {
 impl<W> Cell for W {}
 
 /// Refuses a width that the target lacks. Call it in a `const` block.
+#[allow(clippy::assertions_on_constants, reason = "they must fail only for a type that is used")]
 pub(crate) const fn check_target<T: Value>(op: Option<kinds::Op>, scope: Scope) {
     let is_by_element = match (op, T::KIND) {
         (Some(op), Some(ty)) => matches!(lowering::way(op, ty, TARGET), Way::Vector),

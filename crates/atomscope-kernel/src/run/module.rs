@@ -99,6 +99,10 @@ impl Module {
         entry: &str,
         ours: u64,
     ) -> Result<(), Error> {
+        // Other text came through an `unsafe` call, whose caller vouches for its parameters.
+        if matches!(self.source, Source::Text(_)) {
+            return Ok(());
+        }
         let (arch, _) = self.image(capability)?;
         let read = |(arch, text)| (arch, signature::read(text));
         let all = self.signatures.get_or_init(|| self.images().into_iter().map(read).collect());

@@ -66,11 +66,27 @@ impl Built {
         gone.extend(idle.filter(|function| !function.is_empty()));
 
         let kept = self.0.iter().filter(|part| !gone.contains(part.function));
-        let lines = kept.flat_map(|part| part.text.split_inclusive('\n'));
-        lines
-            .map(|line| {
-                if callee(line).is_some_and(|name| gone.contains(name)) { "trap;\n" } else { line }
-            })
-            .collect()
+        without_calls(&kept.map(|part| part.text).collect::<String>(), &gone)
     }
+}
+
+/// Puts a trap in place of each call of a function that is `gone`.
+///
+/// The braces around a call go with it: ptxas crashes on arguments that no call takes.
+fn without_calls(ptx: &str, gone: &HashSet<&str>) -> String {
+    let (mut text, mut opened, mut is_skipping) = (String::new(), 0, false);
+    for line in ptx.split_inclusive('\n') {
+        if is_skipping {
+            is_skipping = !line.trim_start().starts_with('}');
+        } else if callee(line).is_some_and(|name| gone.contains(name)) {
+            text.replace_range(opened.., "trap;\n");
+            is_skipping = true;
+        } else {
+            if line.trim_start().starts_with('{') {
+                opened = text.len();
+            }
+            text += line;
+        }
+    }
+    text
 }

@@ -130,7 +130,9 @@ impl Writer {
     }
 
     fn load(&self, order: Order, cell: usize) -> Option<Access> {
-        self.flag(("load", 0, 0), order, cell)
+        // A vector's add is atomic for each element, and the flag is its first.
+        let subject = self.way.subject.trim_end_matches("x2");
+        access(subject, ("load", 0, 0), order, self.scope, cell)
     }
 
     fn data(method: &'static str) -> Option<Access> {
