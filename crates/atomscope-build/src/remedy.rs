@@ -32,7 +32,7 @@ fn help(package: &str, printed: &str) -> Option<String> {
         Some(dependency) if dependency != package && lacks_std => format!(
             "`{dependency}` needs std, which the device lacks. If only host code uses it, move it \
              (or the dependency that brings it in) under \
-             [target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies] in Cargo.toml. If kernels \
+             [target.'cfg(not(atomscope_device))'.dependencies] in Cargo.toml. If kernels \
              use it, turn off its `std` feature, usually with `default-features = false`."
         ),
         Some(_) if lacks_std || STD_PRELUDE.iter().any(|name| has(name)) => {

@@ -19,7 +19,7 @@ impl<'k> Ctx<'k> {
     /// Whether this is the host build. It is false on the simulator, which runs the GPU's code.
     #[inline(always)]
     pub const fn is_host(self) -> bool {
-        cfg!(not(target_arch = "nvptx64"))
+        cfg!(not(atomscope_device))
     }
 
     /// This thread's index in its block.
@@ -176,7 +176,7 @@ pub struct Stride {
 impl Stride {
     #[inline(always)]
     fn new(id: usize, threads: usize, len: usize) -> Self {
-        if cfg!(target_arch = "nvptx64") {
+        if cfg!(atomscope_device) {
             return Self { next: id, end: len, step: threads };
         }
         // A core's cache and prefetcher want neighbours in time, not neighbours across threads.

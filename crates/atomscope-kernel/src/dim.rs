@@ -23,7 +23,7 @@ impl Dim3 {
     }
 
     /// The index at `position` within this size.
-    #[cfg(not(target_arch = "nvptx64"))]
+    #[cfg(not(atomscope_device))]
     #[inline]
     pub(crate) fn index_at(self, position: usize) -> Self {
         if self.y == 1 && self.z == 1 {

@@ -29,7 +29,7 @@
 //! This crate owns what a kernel sees and how it is launched. It depends on `atomscope` and, on
 //! the host only, on the simulator, rayon and cudarc. Building it needs no CUDA toolkit.
 
-#![cfg_attr(target_arch = "nvptx64", no_std, feature(asm_experimental_arch, stdarch_nvptx))]
+#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch, stdarch_nvptx))]
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!(
@@ -59,24 +59,24 @@ pub use peers::{MAX_PEERS, Peers};
 pub use slot::{Slot, Writable};
 pub use warp::Warp;
 
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 mod device;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod gpu;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod host;
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 mod print;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod run;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod sim;
 
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 use device as backend;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 use host as backend;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use {
     atomscope_sim::{Counters, Finding, FindingKind},
     cudarc,
@@ -99,11 +99,11 @@ pub use {
 pub mod prelude {
     pub use atomscope::prelude::*;
 
-    #[cfg(target_arch = "nvptx64")]
+    #[cfg(atomscope_device)]
     pub use crate::{
         __dbg as dbg, __print as eprint, __print as eprintln, __print as print, __print as println,
     };
-    #[cfg(not(target_arch = "nvptx64"))]
+    #[cfg(not(atomscope_device))]
     pub use crate::{Buffer, Devices, Executor, Grid, Place};
     pub use crate::{Ctx, FloatMath, Param, Peers, Slot, Warp, kernel};
 }
@@ -111,11 +111,11 @@ pub mod prelude {
 /// For the code that the macros write. Not covered by semantic versioning.
 #[doc(hidden)]
 pub mod __private {
-    #[cfg(target_arch = "nvptx64")]
+    #[cfg(atomscope_device)]
     pub use crate::device::enter;
     pub use crate::param::{Pair, Wire};
     pub use crate::shared::SharedMemory;
-    #[cfg(not(target_arch = "nvptx64"))]
+    #[cfg(not(atomscope_device))]
     pub use crate::{
         host::Runner,
         run::arguments::{Arguments, Reader, Sent},

@@ -39,9 +39,9 @@ macro_rules! method {
     ($float:ident $register:ident, $name:ident($($arg:ident),*), $op:literal) => {
         #[inline(always)]
         fn $name(self $(, $arg: Self)*) -> Self {
-            #[cfg(not(target_arch = "nvptx64"))]
+            #[cfg(not(atomscope_device))]
             return $float::$name(self $(, $arg)*);
-            #[cfg(target_arch = "nvptx64")]
+            #[cfg(atomscope_device)]
             {
                 let result;
                 // SAFETY: the instruction only computes its result from its operands.

@@ -8,7 +8,7 @@ use crate::{Ctx, Writable};
 pub(crate) const ALIGN: usize = 16;
 
 /// The bytes that `len` cells take, which the host checks against the limit before any launch.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub(crate) fn bytes_for<W: Writable<Shared>>(len: usize) -> usize {
     let bytes = len.saturating_mul(size_of::<W>());
     bytes.checked_next_multiple_of(ALIGN).unwrap_or(usize::MAX)

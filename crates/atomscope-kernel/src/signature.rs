@@ -23,7 +23,7 @@ pub(crate) const fn of_layout<T>() -> u64 {
 }
 
 /// The hash in each `// atomscope signature ENTRY HASH` line, by entry.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub(crate) fn read(ptx: &str) -> std::collections::HashMap<String, u64> {
     let lines = ptx.split("// atomscope signature ").skip(1).filter_map(|rest| {
         let (entry, hash) = rest.lines().next()?.split_once(' ')?;

@@ -108,7 +108,7 @@ macro_rules! by_words {
             2 => $slot.$method::<u16>($($arg)?),
             4 => $slot.$method::<u32>($($arg)?),
             // One vector access. On the host, 16 atomic bytes may need a lock.
-            #[cfg(target_arch = "nvptx64")]
+            #[cfg(atomscope_device)]
             16.. => $slot.$method::<u128>($($arg)?),
             _ => $slot.$method::<u64>($($arg)?),
         }

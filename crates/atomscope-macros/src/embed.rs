@@ -21,11 +21,11 @@ pub(crate) fn ptx() -> TokenStream {
     };
     quote! {
         /// The PTX of this crate's kernels.
-        #[cfg(not(target_arch = "nvptx64"))]
+        #[cfg(not(atomscope_device))]
         pub static PTX: ::atomscope_kernel::Module = ::atomscope_kernel::__private::embed(#images);
 
         // Kernels refer to this module, so its name is the error that a crate without it gets.
-        #[cfg(not(target_arch = "nvptx64"))]
+        #[cfg(not(atomscope_device))]
         #[allow(dead_code, unused_imports)]
         mod __add_embed_ptx_to_the_crate_root {
             pub(crate) use super::PTX;

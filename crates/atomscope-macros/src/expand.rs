@@ -209,7 +209,7 @@ fn host(kernel: &Kernel) -> TokenStream {
     let (types, heads, tails) = sent(kernel);
     let (body, unique, signature) = (body(kernel), unique_names(kernel), signature(kernel));
     quote! {
-        #[cfg(not(target_arch = "nvptx64"))]
+        #[cfg(not(atomscope_device))]
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name<'call, #bounds>(#(#inputs),*) -> ::atomscope_kernel::Call<'call>
@@ -290,7 +290,7 @@ fn device(kernel: &Kernel) -> TokenStream {
     let body = body(kernel);
     // The function exists so that a `use` of the kernel's name compiles for the device too.
     quote! {
-        #[cfg(target_arch = "nvptx64")]
+        #[cfg(atomscope_device)]
         #(#attrs)*
         #[allow(dead_code, unexpected_cfgs)]
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]

@@ -136,7 +136,7 @@ impl<'a> Struct<'a> {
                 #(#[doc = #field_docs] #field_vis #members: #args,)*
             }
 
-            #[cfg(not(target_arch = "nvptx64"))]
+            #[cfg(not(atomscope_device))]
             unsafe impl #generics ::atomscope_kernel::Arg<'__call, #erased> for #twin<#(#args),*>
             #clause
             {

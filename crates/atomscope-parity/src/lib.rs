@@ -14,11 +14,11 @@
 
 mod calls;
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod suite;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use suite::{Column, Error, Mismatch, Report, Suite, Verdict};
 // For `atomscope record` and `atomscope replay`; not part of the public API.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 #[doc(hidden)]
 pub use suite::Record;

@@ -48,7 +48,7 @@ macro_rules! compiled {
         }
 
         $($(
-            #[cfg(not(target_arch = "nvptx64"))]
+            #[cfg(not(atomscope_device))]
             crate::launch::compiled_fold!($op, $total);
         )*)*
     };
@@ -76,7 +76,7 @@ macro_rules! compiled_histograms {
         }
 
         $(
-            #[cfg(not(target_arch = "nvptx64"))]
+            #[cfg(not(atomscope_device))]
             crate::launch::compiled_key!($key, $count);
         )*
     };

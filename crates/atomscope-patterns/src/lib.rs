@@ -28,20 +28,20 @@
 //! This crate owns those algorithms. It uses only the public interfaces of `atomscope` and
 //! `atomscope-kernel`, and rayon on the host.
 
-#![cfg_attr(target_arch = "nvptx64", no_std, feature(asm_experimental_arch))]
+#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch))]
 
 mod bits;
 mod collective;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod error;
 mod exact;
 mod fold;
 mod grid_barrier;
 mod histogram;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub mod host;
 mod kernels;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub mod launch;
 mod log;
 mod mutex;
@@ -67,7 +67,7 @@ pub use peer_barrier::{MissingRank, PeerBarrier};
 pub use reduce::{Reduction, reduce, reduce_if, reduce_segments};
 pub use scatter::{OutOfRange, Scatter};
 pub use stream::for_each;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use {
     error::Error,
     log::{Log, LogEntry},

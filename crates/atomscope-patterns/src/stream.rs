@@ -21,7 +21,7 @@ pub(crate) fn for_each_in<T: Pod>(
     items: &[T],
     mut visit: impl FnMut(T),
 ) {
-    #[cfg(target_arch = "nvptx64")]
+    #[cfg(atomscope_device)]
     if const { size_of::<u128>().is_multiple_of(size_of::<T>()) } {
         return wide::for_each(share, items, visit);
     }
@@ -31,7 +31,7 @@ pub(crate) fn for_each_in<T: Pod>(
 }
 
 /// A CPU's cache and compiler do all this by themselves.
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 mod wide {
     use super::{Pod, Stride};
     use crate::bits::from_bits;

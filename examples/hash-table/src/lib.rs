@@ -6,7 +6,7 @@
 
 #![forbid(unsafe_code)]
 // The build supplies this for the crate itself, but not when another crate's kernels depend on it.
-#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(atomscope_device, no_std)]
 
 use atomscope_kernel::prelude::*;
 
@@ -71,10 +71,10 @@ pub fn look_up(t: Ctx, tags: &[u64], counts: &[u32], keys: &[u32], found: &[Slot
     }
 }
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use host::Counter;
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod host {
     use atomscope_kernel::{Error, prelude::*};
 

@@ -10,9 +10,9 @@ use atomscope_patterns::{Scratch, op::Add, reduce, reduce_segments};
 
 atomscope_kernel::embed_ptx!();
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod field;
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use field::Field;
 
 /// Adds the image at `index`, of `len` values, to `sum`.

@@ -30,7 +30,7 @@ fn kernels_must_be_in_a_library() {
 fn a_dependency_that_needs_std_is_named_and_the_remedy_works() {
     let project = Project::new("needs_std", "111");
     project.manifest("[dependencies]\nhelper.path = \"helper\"").helper("");
-    let table = "[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]";
+    let table = "[target.'cfg(not(atomscope_device))'.dependencies]";
     project.cargo("check").fails_with(&["help: `helper` needs std", table]);
     project.manifest(&format!("{table}\nhelper.path = \"helper\""));
     project.cargo("run").prints(&[", 111;"]);

@@ -6,9 +6,9 @@ use atomscope::prelude::*;
 pub(crate) struct Label {
     /// Below 255, and different for each subject.
     pub subject_number: u32,
-    #[cfg_attr(target_arch = "nvptx64", allow(dead_code))]
+    #[cfg_attr(atomscope_device, allow(dead_code))]
     pub subject: &'static str,
-    #[cfg_attr(target_arch = "nvptx64", allow(dead_code))]
+    #[cfg_attr(atomscope_device, allow(dead_code))]
     pub size: usize,
     pub method: &'static str,
     pub order: &'static str,
@@ -35,7 +35,7 @@ impl Label {
     }
 }
 
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 pub(super) const fn subject_of(key: u32) -> u32 {
     key >> 24
 }

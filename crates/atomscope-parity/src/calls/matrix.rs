@@ -34,7 +34,7 @@ macro_rules! call {
             };
         }
         $visitor.visit(const { label!().key() }, const { label!() }, #[inline(never)] |cell, value, current| {
-            #[cfg(target_arch = "nvptx64")]
+            #[cfg(atomscope_device)]
             // SAFETY: it is a comment, by which a report finds this function's PTX.
             unsafe { core::arch::asm!("// call {};", const label!().key()) };
             // SAFETY: a `Call` is given a valid cell in its space.
@@ -213,7 +213,7 @@ macro_rules! matrix {
         $(matrix!(@row $($wide)? $subjects $visitor $groups);)*
     };
     (@row wide $($row:tt)*) => {
-        #[cfg(any(not(target_arch = "nvptx64"), target_feature = "sm_90"))]
+        #[cfg(any(not(atomscope_device), target_feature = "sm_90"))]
         matrix!(@row $($row)*);
     };
     (@row [$($subject:ty),*] $visitor:ident $groups:tt) => {

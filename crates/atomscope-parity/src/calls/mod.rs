@@ -22,7 +22,7 @@ pub(crate) trait Visitor {
     fn visit(&mut self, key: u32, label: Label, call: Call) -> ControlFlow<u128>;
 }
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 impl Visitor for Vec<(u32, Label, Call)> {
     fn wants(&self, _: u32) -> bool {
         true
@@ -35,14 +35,14 @@ impl Visitor for Vec<(u32, Label, Call)> {
 }
 
 /// Lists every call, with its key.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub(crate) fn all() -> Vec<(u32, Label, Call)> {
     let mut calls = Vec::new();
     let _ = matrix::visit(&mut calls);
     calls
 }
 
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 mod device {
     use super::*;
 

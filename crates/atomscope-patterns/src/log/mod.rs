@@ -4,12 +4,12 @@
 //! the tag in bits 32 to 47 and the kind above those; the second is the value. `atomscope::emit`
 //! writes the same format.
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 mod reader;
 
 use atomscope_kernel::prelude::*;
 
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub use reader::{Log, LogEntry};
 
 // The kinds of entry. Zero is a slot that was never written.

@@ -86,10 +86,10 @@ pub fn first_come(t: Ctx, winner: &Atomic<u32, Global>) {
 }
 
 /// Twice as wide on the device.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(atomscope_device))]
 pub type Real = f32;
 /// Half as wide on the host.
-#[cfg(target_arch = "nvptx64")]
+#[cfg(atomscope_device)]
 pub type Real = f64;
 
 /// On a device, this would write past the end of the host's buffer.

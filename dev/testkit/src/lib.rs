@@ -19,3 +19,8 @@ pub fn python() -> Command {
     let python = Python::find().unwrap();
     python.command(&python.install_directory(&Home::locate().unwrap(), Python::CUDA_BINDINGS))
 }
+
+/// Whether to run a whole matrix, as `cargo xtask test --full` asks, and not only its fixed sample.
+pub fn full() -> bool {
+    atomscope_build::internal::setting("ATOMSCOPE_FULL")
+}

@@ -201,7 +201,7 @@ pub fn call_other_crates(t: Ctx, keys: &[u32], out: &[Slot<u32>]) {
 /// Writes the architecture that it was compiled for, or 0 on the host.
 #[kernel]
 pub fn architecture(t: Ctx, out: &Slot<u32>) {
-    #[cfg(target_arch = "nvptx64")]
+    #[cfg(atomscope_device)]
     out.set(if cfg!(target_feature = "sm_90") { 90 } else { 70 });
     if t.is_host() {
         out.set(0);
