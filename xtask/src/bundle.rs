@@ -13,8 +13,7 @@ use serde_json::Value;
 
 use crate::bench::BENCH;
 use crate::setup;
-use crate::test::cargo_test;
-use crate::workspace::{Workspace, all_ok, command, copy, empty_directory, root, step};
+use crate::workspace::{Workspace, all_ok, cargo_test, command, copy, empty_directory, root, step};
 
 const MAX_BYTES: u64 = 50 << 20;
 

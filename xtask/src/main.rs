@@ -24,7 +24,7 @@ Usage: cargo xtask TASK
 
   setup            Install what is missing for the tasks below, with no root
   parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
-  test             Run every test; a missing tool is a failure
+  test [--full]    Run every test; --full runs whole matrices, not a fixed sample of each
   lint [CHECK]     All of, or one of: rustfmt clippy device targets rustdoc metadata python
   bench [OPTION]   Measure atomscope beside its peers; see `cargo xtask bench --help`
   gpu-bundle       Make target/gpu-bundle for a GPU machine; --rehearse runs it on the simulator
@@ -39,7 +39,8 @@ fn main() -> ExitCode {
     let result = match args[..] {
         ["setup"] => setup::all(),
         ["parity", ref options @ ..] => parity(options),
-        ["test"] => with_workspace(&test::all),
+        ["test"] => with_workspace(&|workspace| test::all(workspace, false)),
+        ["test", "--full"] => with_workspace(&|workspace| test::all(workspace, true)),
         ["lint", ref names @ ..] => with_workspace(&|workspace| lint::some(workspace, names)),
         ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
         ["bench", ref options @ ..] => with_workspace(&|workspace| bench::all(workspace, options)),

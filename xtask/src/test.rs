@@ -4,10 +4,16 @@ use std::process::{Command, Stdio};
 
 use atomscope_build::internal::{Context, Error, Result, run};
 
-use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, step};
+use crate::workspace::{Workspace, all_ok, cargo_test, command, step};
 use crate::{bundle, setup};
 
-pub(crate) fn all(workspace: &Workspace) -> Result<()> {
+/// With `full`, the tests run whole matrices, and not only a fixed sample of each.
+pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
+    let cargo_test = || {
+        let mut cargo = cargo_test();
+        cargo.env("ATOMSCOPE_FULL", if full { "1" } else { "0" });
+        cargo
+    };
     step("set-up", setup::all)?;
     step("build the tests", || run(cargo_test().arg("--no-run")))?;
     let atomscope = workspace.target_dir.join("debug/atomscope");
@@ -29,14 +35,11 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
         results.push(step("parity through cudarc, on the simulated driver", || {
             run(&mut on_simulated_driver(command(&atomscope).args(["parity", "--on", "gpu"])))
         }));
+        if full {
+            results.push(step("the GPU bundle, rehearsed", || bundle::make(workspace, true)));
+        }
     }
     all_ok(results)
-}
-
-pub(crate) fn cargo_test() -> Command {
-    let mut cargo = cargo();
-    cargo.arg("test").args(EVERYTHING).env("ATOMSCOPE_REQUIRE_TOOLS", "1");
-    cargo
 }
 
 /// Runs filtered tests, and fails if the filter chose none.

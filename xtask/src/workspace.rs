@@ -37,6 +37,13 @@ pub(crate) fn cargo() -> Command {
     cargo
 }
 
+/// `cargo test` of everything, for which a missing tool is a failure.
+pub(crate) fn cargo_test() -> Command {
+    let mut cargo = cargo();
+    cargo.arg("test").args(EVERYTHING).env("ATOMSCOPE_REQUIRE_TOOLS", "1");
+    cargo
+}
+
 /// Runs one named step and says how long it took.
 pub(crate) fn step<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     eprintln!("==> {name}");
