@@ -32,20 +32,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Text goes through `text`, `syntax` and `program` to a decoded form. `host` schedules queued work,
-// `exec` runs warps with `alu`, `analysis` and `memory`, `model` checks them, and `report`
-// explains.
-mod alu;
-mod analysis;
-mod api;
-mod exec;
-mod host;
-mod memory;
-mod model;
-mod program;
+// Imports run down this list. `engine` schedules queued work, `ptx` reads and executes it, `report`
+// explains what `model` finds in its accesses to `memory`, and `api` has the plain public types.
+mod machine;
+
+mod engine;
+
+mod ptx;
+
 mod report;
-mod syntax;
-mod text;
+
+mod memory;
+
+mod model;
+
+mod api;
 
 pub use api::*;
-pub use program::LoadError;
+pub use machine::Machine;
+pub use ptx::{Entry, LoadError, Module, Parameter};

@@ -1,12 +1,10 @@
-//! The public interface.
+//! The plain types of the public interface.
 
 mod config;
 mod error;
 mod finding;
 mod handles;
 mod launch;
-mod machine;
-mod module;
 
 pub use config::Config;
 pub use error::Error;
@@ -14,5 +12,3 @@ pub(crate) use finding::Index;
 pub use finding::{Finding, FindingKind, Place, SourceLine, Thread};
 pub use handles::{Allocation, Counters, Event, ModuleId, Progress, Stream, Work};
 pub use launch::Launch;
-pub use machine::Machine;
-pub use module::{Entry, Module, Parameter};

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use super::lanes::LaneMask;
 use super::{Clock, Level, SiteId, Stamp, ThreadId};
-use crate::program::LaneMask;
 
 /// How many writes get a full history, after which those that need none to be checked get none.
 /// So a small launch shows every stale value, and a large one stays fast and small.
@@ -94,14 +94,14 @@ impl Accessor<'_> {
             || self.knows_any(earlier.thread, 1 << earlier.thread.lane(), earlier.time)
     }
 
-    /// Whether what any lane of `mask`, in the warp of `thread`, did at `time` precedes this.
+    /// Whether what any lane of `mask`, in the team of `thread`, did at `time` precedes this.
     #[inline]
     pub(super) fn knows_any(&self, thread: ThreadId, mask: LaneMask, time: u32) -> bool {
         let own = self.stamp.thread;
         let at_once = if own.shares(thread, Level::Block) {
             let in_order = self.vantage.lockstep && time < self.stamp.time;
             time <= self.vantage.synced_at
-                || own.shares_warp(thread) && (in_order || mask >> own.lane() & 1 != 0)
+                || own.shares_team(thread) && (in_order || mask >> own.lane() & 1 != 0)
         } else {
             self.follows_operation_of(thread)
         };

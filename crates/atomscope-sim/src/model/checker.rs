@@ -1,7 +1,7 @@
 //! One instruction's accesses, lane by lane: what each reads, acquires and releases.
 
 use super::shadow::Source;
-use super::{Accessor, Clock, Heads, Ledger, Level, Residents, Shadow, Stamp, Vantage, WarpClocks};
+use super::{Accessor, Clock, Heads, Ledger, Level, Residents, Shadow, Stamp, TeamClocks, Vantage};
 
 /// How many [`Link`]s a block remembers.
 const LINKS: usize = 16;
@@ -24,7 +24,7 @@ pub(crate) struct Link {
     pub heads: Heads,
 }
 
-/// Checks the accesses of one instruction of one warp to one region.
+/// Checks the accesses of one instruction of one team to one region.
 #[derive(Debug)]
 pub(crate) struct Checker<'a> {
     pub semantics: Semantics,
@@ -33,7 +33,7 @@ pub(crate) struct Checker<'a> {
     pub base: u64,
     pub shadow: &'a mut Shadow,
     pub ledger: &'a mut Ledger,
-    pub clocks: &'a mut WarpClocks,
+    pub clocks: &'a mut TeamClocks,
     pub residents: &'a Residents,
     pub links: &'a mut Vec<Link>,
 }

@@ -2,12 +2,12 @@
 //!
 //! A clock is a persistent Patricia trie. Copies share their nodes, so a copy is one pointer, and a
 //! join visits only the parts in which two clocks differ. A leaf has the times of one block: of its
-//! 32 warps as wholes, and then of single threads. Or it has the last operations of 32 streams.
+//! 32 teams as wholes, and then of single threads. Or it has the last operations of 32 streams.
 
 use std::rc::Rc;
 
 use super::ThreadId;
-use crate::program::{LaneMask, WARP_SIZE, lanes};
+use super::lanes::{LaneMask, TEAM, lanes};
 
 /// The accesses that precede some point of an execution.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ impl Leaf {
             own.iter().zip(other).fold(true, |all, (a, b)| all & (a >= b))
         };
         self.times.len() >= other.times.len()
-            && self.times.chunks(WARP_SIZE).zip(other.times.chunks(WARP_SIZE)).all(covers)
+            && self.times.chunks(TEAM).zip(other.times.chunks(TEAM)).all(covers)
     }
 
     fn joined(&self, other: &Self) -> Self {
@@ -63,14 +63,14 @@ fn block_key(thread: ThreadId) -> u64 {
     thread.0 >> ThreadId::BLOCK
 }
 
-/// Where the times of a thread's warp start in its block's leaf.
+/// Where the times of a thread's team start in its block's leaf.
 fn first_lane(thread: ThreadId) -> usize {
-    (1 + thread.warp()) * WARP_SIZE
+    (1 + thread.team()) * TEAM
 }
 
 /// Streams take the keys of operation 0, which has no threads.
 fn stream_key(stream: u32) -> u64 {
-    u64::from(stream) / WARP_SIZE as u64
+    u64::from(stream) / TEAM as u64
 }
 
 impl Clock {
@@ -80,11 +80,11 @@ impl Clock {
         self.knows_any(thread, 1 << thread.lane(), time)
     }
 
-    /// Whether this covers what any lane of `mask`, in the warp of `thread`, did at `time`.
+    /// Whether this covers what any lane of `mask`, in the team of `thread`, did at `time`.
     #[inline]
     pub(super) fn knows_any(&self, thread: ThreadId, mask: LaneMask, time: u32) -> bool {
         self.leaf(block_key(thread)).is_some_and(|leaf| {
-            leaf.time(thread.warp()) >= time
+            leaf.time(thread.team()) >= time
                 || lanes(mask).any(|lane| leaf.time(first_lane(thread) + lane) >= time)
         })
     }
@@ -93,22 +93,22 @@ impl Clock {
     #[inline]
     pub(crate) fn knows_operation(&self, stream: u32, operation: u32) -> bool {
         let leaf = self.leaf(stream_key(stream));
-        leaf.is_some_and(|leaf| leaf.time(stream as usize % WARP_SIZE) >= operation)
+        leaf.is_some_and(|leaf| leaf.time(stream as usize % TEAM) >= operation)
     }
 
-    /// Adds what the lanes of `mask`, in the warp of `thread`, did up to `time`.
+    /// Adds what the lanes of `mask`, in the team of `thread`, did up to `time`.
     pub(super) fn add_lanes(&mut self, thread: ThreadId, mask: LaneMask, time: u32) {
         self.raise(block_key(thread), first_lane(thread), mask, time);
     }
 
-    /// Adds what the warps of `mask`, in the block of `thread`, did up to `time`.
-    pub(super) fn add_warps(&mut self, thread: ThreadId, mask: u32, time: u32) {
+    /// Adds what the teams of `mask`, in the block of `thread`, did up to `time`.
+    pub(super) fn add_teams(&mut self, thread: ThreadId, mask: u32, time: u32) {
         self.raise(block_key(thread), 0, mask, time);
     }
 
     /// Adds a finished operation, and with it the earlier ones on its stream.
     pub(crate) fn add_operation(&mut self, stream: u32, operation: u32) {
-        self.raise(stream_key(stream), 0, 1 << (stream as usize % WARP_SIZE), operation);
+        self.raise(stream_key(stream), 0, 1 << (stream as usize % TEAM), operation);
     }
 
     /// Adds all that `other` covers.
@@ -156,7 +156,7 @@ impl Clock {
     /// Raises those of a leaf's 32 times from `first` that are in `mask`.
     fn raise(&mut self, key: u64, first: usize, mask: u32, time: u32) {
         let raise = |times: &mut Vec<u32>| {
-            times.resize(times.len().max(first + WARP_SIZE), 0);
+            times.resize(times.len().max(first + TEAM), 0);
             lanes(mask).for_each(|i| times[first + i] = times[first + i].max(time));
         };
         match self {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::lanes::LaneMask;
 use super::{Clock, Level, ThreadId};
-use crate::program::LaneMask;
 
 /// The first thread of each running block. Heads for any other block can be dropped.
 pub(crate) type Residents = FxHashSet<ThreadId>;

@@ -3,12 +3,12 @@
 //! Coherence is a partial order: racing writes stay unordered. The list is one total order that
 //! extends it, and its last write is the value in memory.
 
+use super::lanes::LaneMask;
 use super::{Accessor, Heads, Stamp, ThreadId};
-use crate::program::LaneMask;
 
 /// How many writes a read can choose from.
 const DEPTH: usize = 6;
-/// How many warps are remembered as having read a write.
+/// How many teams are remembered as having read a write.
 const OBSERVERS: usize = 8;
 
 /// A set of writes, with the oldest in the lowest bit.
@@ -38,7 +38,7 @@ pub(super) struct Write {
 /// The morally strong reads of a write, which precedes whatever they precede.
 #[derive(Clone, Debug)]
 enum Observers {
-    /// For each warp: one of its threads, the lanes that read, and when the first did.
+    /// For each team: one of its threads, the lanes that read, and when the first did.
     Few(Vec<(ThreadId, LaneMask, u32)>),
     /// Too many to remember, so the write is taken to precede everything.
     All,
@@ -52,10 +52,10 @@ impl Default for Observers {
 
 impl Observers {
     fn add(&mut self, thread: ThreadId, mask: LaneMask, time: u32) {
-        let Self::Few(warps) = self else { return };
-        match warps.iter().position(|(other, ..)| other.shares_warp(thread)) {
-            Some(index) => warps[index] = (thread, warps[index].1 | mask, warps[index].2.min(time)),
-            None if warps.len() < OBSERVERS => warps.push((thread, mask, time)),
+        let Self::Few(teams) = self else { return };
+        match teams.iter().position(|(other, ..)| other.shares_team(thread)) {
+            Some(index) => teams[index] = (thread, teams[index].1 | mask, teams[index].2.min(time)),
+            None if teams.len() < OBSERVERS => teams.push((thread, mask, time)),
             None => *self = Self::All,
         }
     }
@@ -73,9 +73,9 @@ impl Write {
     fn precedes(&self, access: &Accessor<'_>) -> bool {
         match &self.observers {
             Observers::All => true,
-            Observers::Few(warps) => {
+            Observers::Few(teams) => {
                 access.knows(self.stamp)
-                    || warps
+                    || teams
                         .iter()
                         .any(|&(thread, mask, time)| access.knows_any(thread, mask, time))
             }
@@ -263,8 +263,8 @@ impl History {
         } else if let Some(elder) = &mut self.elder {
             elder.observers.add_access(oldest.stamp);
             match oldest.observers {
-                Observers::Few(warps) => {
-                    for (thread, mask, time) in warps {
+                Observers::Few(teams) => {
+                    for (thread, mask, time) in teams {
                         elder.observers.add(thread, mask, time);
                     }
                 }

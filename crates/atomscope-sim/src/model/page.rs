@@ -196,10 +196,10 @@ impl Page {
             }
         }
         // Keep a reader at each distance from the first, as a missing barrier leaves out a whole
-        // warp or block.
+        // team or block.
         let (first, own) = (self.reads[0][cell].thread, access.stamp.thread);
         let distance =
-            usize::from(!own.shares_warp(first)) + usize::from(!own.shares(first, Level::Block));
+            usize::from(!own.shares_team(first)) + usize::from(!own.shares(first, Level::Block));
         self.reads[1 + distance][cell] = access.stamp;
     }
 }

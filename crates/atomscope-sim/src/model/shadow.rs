@@ -8,9 +8,9 @@
 use std::ops::Range;
 
 use super::history::Write;
+use super::lanes::lanes;
 use super::page::{PAGE_BYTES, Page, Writes};
 use super::{Accessor, Heads, Stamp};
-use crate::program::lanes;
 
 /// How many copies and fills a region remembers.
 const TRANSFERS: usize = 64;

@@ -1,6 +1,6 @@
 //! Who made an access, when, and how strongly.
 
-use crate::program::WARP_SIZE;
+use super::lanes::TEAM;
 
 /// An index into the table of instructions that reports name.
 pub(crate) type SiteId = u32;
@@ -16,7 +16,7 @@ impl ThreadId {
     pub(crate) const RANK_BITS: u32 = 4;
     pub(crate) const MAX_BLOCKS: u64 = 1 << (Self::OPERATION - Self::BLOCK);
     pub(crate) const MAX_OPERATIONS: usize = 1 << (Self::DEVICE - Self::OPERATION);
-    const WARP: u32 = 5;
+    const TEAM: u32 = TEAM.ilog2();
     pub(super) const BLOCK: u32 = 10;
     const OPERATION: u32 = 38;
     const DEVICE: u32 = 60;
@@ -55,18 +55,18 @@ impl ThreadId {
     }
 
     #[inline]
-    pub(crate) fn warp(self) -> usize {
-        self.index() as usize / WARP_SIZE
+    pub(crate) fn team(self) -> usize {
+        self.index() as usize / TEAM
     }
 
     #[inline]
     pub(crate) fn lane(self) -> usize {
-        self.0 as usize % WARP_SIZE
+        self.0 as usize % TEAM
     }
 
     #[inline]
-    pub(crate) fn shares_warp(self, other: Self) -> bool {
-        (self.0 ^ other.0) >> Self::WARP == 0
+    pub(crate) fn shares_team(self, other: Self) -> bool {
+        (self.0 ^ other.0) >> Self::TEAM == 0
     }
 
     /// The first thread of the block, cluster, device or system that this one is in.

@@ -1,8 +1,8 @@
-//! The clocks of a warp's threads, and how acquires, releases, fences and barriers move them.
+//! The clocks of a team's threads, and how acquires, releases, fences and barriers move them.
 
 use super::heads::Head;
+use super::lanes::{LaneMask, TEAM, lanes};
 use super::{Clock, Heads, Level, LevelSet, Residents, ThreadId};
-use crate::program::{LaneMask, WARP_SIZE, lanes};
 
 /// For how many locations a thread tells its releases, and its unacquired reads, apart. Older ones
 /// count for every location.
@@ -15,15 +15,15 @@ fn scopes(widest: Level) -> impl Iterator<Item = (usize, Level)> {
     Level::ALL[1..=widest as usize].iter().copied().enumerate()
 }
 
-/// The causal state of one warp.
+/// The causal state of one team.
 #[derive(Debug)]
-pub(crate) struct WarpClocks {
+pub(crate) struct TeamClocks {
     first_thread: ThreadId,
-    /// In lockstep the warp acts as one thread, whose state is lane 0's.
+    /// In lockstep the team acts as one thread, whose state is lane 0's.
     lockstep: bool,
     /// The scopes at which anything might acquire. No release need be filed under another.
     acquirable: LevelSet,
-    /// Whether this warp's kernel has any acquire.
+    /// Whether this team's kernel has any acquire.
     acquires: bool,
     /// The clock of each lane that is not in `apart`.
     common: Knowledge,
@@ -78,8 +78,8 @@ fn keep_later(kept: &mut Option<Head>, other: Option<Head>) {
     }
 }
 
-impl WarpClocks {
-    /// The warp's kernel acquires at the scopes of `acquired`.
+impl TeamClocks {
+    /// The team's kernel acquires at the scopes of `acquired`.
     pub(crate) fn new(
         first_thread: ThreadId,
         launch: &Clock,
@@ -129,7 +129,7 @@ impl WarpClocks {
     fn lane_mut(&mut self, lane: usize) -> &mut Lane {
         let slot = self.slot(lane);
         if self.lanes.len() <= slot {
-            self.lanes.resize_with(if slot == 0 { 1 } else { WARP_SIZE }, Lane::default);
+            self.lanes.resize_with(if slot == 0 { 1 } else { TEAM }, Lane::default);
         }
         &mut self.lanes[slot]
     }
@@ -258,7 +258,7 @@ impl WarpClocks {
             clock.join(&self.common.clock);
         }
         // The last lane to acquire often knows what the others do, which saves their joins.
-        for lane in (0..WARP_SIZE).rev().filter(|lane| apart >> lane & 1 != 0) {
+        for lane in (0..TEAM).rev().filter(|lane| apart >> lane & 1 != 0) {
             let own = &self.lanes[lane].knowledge;
             if !clock.knows(self.first_thread.plus(lane), own.grown_at) {
                 clock.join(&own.clock);
@@ -291,23 +291,23 @@ impl WarpClocks {
     }
 }
 
-/// What the warps that have arrived at a block's barrier publish.
+/// What the teams that have arrived at a block's barrier publish.
 #[derive(Debug, Default)]
 pub(crate) struct Gathering {
     acquired: Clock,
-    /// The first thread of each warp, and when it arrived.
+    /// The first thread of each team, and when it arrived.
     arrivals: Vec<(ThreadId, u32)>,
 }
 
 impl Gathering {
-    pub(crate) fn add(&mut self, warp: &WarpClocks, time: u32) {
-        warp.add_acquired(LaneMask::MAX, &mut self.acquired);
-        self.arrivals.push((warp.first_thread, time));
+    pub(crate) fn add(&mut self, team: &TeamClocks, time: u32) {
+        team.add_acquired(LaneMask::MAX, &mut self.acquired);
+        self.arrivals.push((team.first_thread, time));
     }
 
     pub(crate) fn into_clock(mut self) -> Clock {
         for (thread, time) in self.arrivals {
-            self.acquired.add_warps(thread, 1 << thread.warp(), time);
+            self.acquired.add_teams(thread, 1 << thread.team(), time);
         }
         self.acquired
     }

@@ -3,14 +3,13 @@
 mod place;
 mod race;
 
+use std::fmt::Debug;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::exec::{Grid, Kernel};
 use crate::model::{SiteId, Stamp, ThreadId};
-use crate::program::FunctionId;
-use crate::{Error, Finding, FindingKind, Place};
+use crate::{Error, Finding, FindingKind, Place, Thread};
 
 /// The most findings, and notes, that wait for the host to take them. One that ends a launch is
 /// kept even so.
@@ -21,21 +20,36 @@ const MAX_CALLERS: usize = 16;
 /// An instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Spot {
-    pub function: FunctionId,
+    pub function: usize,
     pub pc: u32,
+}
+
+/// A kernel, in any instruction set.
+pub(crate) trait Code: Debug {
+    /// Describes an instruction, given with the calls that led to it. It names no thread.
+    fn place(&self, spots: &[Spot]) -> Place;
+    /// The scope of an access, as its author wrote it.
+    fn scope_name(&self, spot: Spot) -> &'static str;
+    /// Whether a load's value serves only as a compare-and-swap's first guess.
+    fn only_seeds_a_swap(&self, spot: Spot) -> bool;
+}
+
+/// How a launch numbers its threads.
+pub(crate) trait Threads: Debug {
+    fn thread(&self, id: ThreadId) -> Thread;
 }
 
 /// An instruction, and then the calls that led to it.
 #[derive(Debug)]
 struct Site {
-    kernel: Rc<Kernel>,
+    code: Rc<dyn Code>,
     spots: Vec<Spot>,
 }
 
 /// What an operation's number stands for.
 #[derive(Debug)]
 pub(crate) enum Operation {
-    Launch(Rc<Grid>),
+    Launch(Box<dyn Threads>),
     /// A "copy" or a "fill".
     Transfer(&'static str),
 }
@@ -67,7 +81,7 @@ pub(crate) struct Reporter {
     operations: Vec<Operation>,
     sites: Vec<Site>,
     /// By kernel, instruction and chain of calls.
-    site_ids: FxHashMap<(*const Kernel, Spot, u64), SiteId>,
+    site_ids: FxHashMap<(*const (), Spot, u64), SiteId>,
     reported: FxHashSet<(FindingKind, SiteId)>,
 }
 
@@ -97,17 +111,17 @@ impl Reporter {
     #[inline]
     pub(crate) fn site<I: Iterator<Item = Spot>>(
         &mut self,
-        kernel: &Rc<Kernel>,
+        kernel: &Rc<impl Code + 'static>,
         spot: Spot,
         path: u64,
         trail: impl FnOnce() -> I,
     ) -> SiteId {
-        *self.site_ids.entry((Rc::as_ptr(kernel), spot, path)).or_insert_with(|| {
+        *self.site_ids.entry((Rc::as_ptr(kernel).cast(), spot, path)).or_insert_with(|| {
             // Past half a million sites a report may name the wrong line, but races are still
             // found.
             if self.sites.len() < Stamp::MAX_SITES {
                 self.sites.push(Site {
-                    kernel: kernel.clone(),
+                    code: kernel.clone(),
                     spots: trail().take(MAX_CALLERS).collect(),
                 });
             }

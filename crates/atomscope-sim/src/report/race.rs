@@ -1,9 +1,7 @@
 //! Says why two accesses do not synchronise, and what would mend that.
 
-use super::place::scope_name;
 use super::{Complaint, MAX_FINDINGS, Operation, Reporter, add_new};
 use crate::FindingKind;
-use crate::analysis::only_seeds_a_swap;
 use crate::api::Index;
 use crate::model::{Conflict, Level, Link, Stamp, ThreadId};
 
@@ -48,13 +46,7 @@ impl Reporter {
             let is_plain_load = load.is_weak() && !load.is_write() && !load.is_non_coherent();
             is_plain_load
                 && !write.is_weak()
-                && self.site_of(load).is_some_and(|site| {
-                    only_seeds_a_swap(
-                        site.kernel.program(),
-                        site.spots[0].function,
-                        site.spots[0].pc,
-                    )
-                })
+                && self.site_of(load).is_some_and(|site| site.code.only_seeds_a_swap(site.spots[0]))
         };
         let Conflict { earlier, later, .. } = *conflict;
         (seeds(earlier, later) || seeds(later, earlier)).then(|| {
@@ -103,11 +95,11 @@ impl Reporter {
             .unwrap_or(Level::System);
         let words = match self.operation(a) {
             _ if level == Level::System => format!("on devices {} and {}", a.device(), b.device()),
-            Operation::Launch(grid) if a.operation() == b.operation() => {
-                let [x, y] = [a, b].map(|thread| Index(grid.shape.thread(thread).block));
+            Operation::Launch(threads) if a.operation() == b.operation() => {
+                let [x, y] = [a, b].map(|thread| Index(threads.thread(thread).block));
                 match level {
-                    Level::Block if a.shares_warp(b) => format!("in one warp of block {x}"),
-                    Level::Block => format!("in warps {} and {} of block {x}", a.warp(), b.warp()),
+                    Level::Block if a.shares_team(b) => format!("in one warp of block {x}"),
+                    Level::Block => format!("in warps {} and {} of block {x}", a.team(), b.team()),
                     _ => format!("in blocks {x} and {y}"),
                 }
             }
@@ -120,7 +112,7 @@ impl Reporter {
     fn too_narrow(&self, accesses: [(String, Stamp); 2], distance: &Distance) -> Diagnosis {
         let narrow: Vec<_> = (accesses.iter().filter(|(_, stamp)| stamp.level() < distance.level))
             .map(|(name, stamp)| {
-                (name, self.access_of(*stamp).map_or("", |(access, _)| scope_name(access.scope)))
+                (name, self.site_of(*stamp).map_or("", |site| site.code.scope_name(site.spots[0])))
             })
             .collect();
         let (subject, object) = match narrow[..] {
@@ -224,7 +216,7 @@ impl Reporter {
             _ => "(2) is not atomic",
         };
         let order = match distance.level {
-            Level::Block if earlier.thread.shares_warp(later.thread) => {
+            Level::Block if earlier.thread.shares_team(later.thread) => {
                 "put a warp or block barrier between them".into()
             }
             Level::Block => "put a barrier between them".into(),

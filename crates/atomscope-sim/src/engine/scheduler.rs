@@ -1,0 +1,278 @@
+//! Interleaves the warps of all running launches, at random.
+//!
+//! A launch starts with a few blocks resident, which keeps a large one small and quick. More start
+//! when those finish or seem to wait for the rest, up to the configured number.
+
+use std::rc::Rc;
+
+use super::Command;
+use super::stall::Patience;
+use super::streams::Streams;
+use crate::memory::Purpose;
+use crate::model::{Clock, ThreadId};
+use crate::ptx::exec::{Cluster, Pace, World};
+use crate::ptx::grid::{Grid, Kernel, Shape};
+use crate::report::Operation;
+use crate::{Config, Error, Event, Progress, Stream, Work};
+
+/// How many threads of a launch start at first, within these bounds on the blocks.
+const FIRST_THREADS: u32 = 2048;
+const FIRST_BLOCKS: (u32, u32) = (8, 32);
+/// For how many steps a launch may switch warps at every access, and hold one back.
+const FINE_STEPS: u64 = 100_000;
+/// A warp that spins gets as few as one in this many of its turns.
+const SPINNER_SHARE: u32 = 16;
+/// One warp at a time may be held back: after one in `HOLD_ODDS` turns, to one in `HELD_SHARE`.
+const HOLD_ODDS: u32 = 4;
+const HELD_SHARE: u32 = 32;
+/// The bytes of a cooperative launch's workspace.
+const WORKSPACE: u64 = 64;
+
+/// A launch that waits in its stream.
+#[derive(Debug)]
+pub(crate) struct Queued {
+    pub kernel: Rc<Kernel>,
+    pub shape: Shape,
+    pub parameters: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(super) struct Running {
+    pub grid: Rc<Grid>,
+    stream: Stream,
+    /// How many clusters have started, how many of those still run, and how many may.
+    pub started: u32,
+    resident: u32,
+    pub window: u32,
+    steps: u64,
+    switch_mask: u32,
+    /// What its threads acquired, which later work on its stream follows too.
+    acquired: Clock,
+}
+
+#[derive(Debug)]
+pub(crate) struct Scheduler {
+    pub world: World,
+    pub streams: Streams,
+    pub(super) launches: Vec<Running>,
+    pub(super) clusters: Vec<Cluster>,
+    /// How many warps those have.
+    pub(super) warps: u64,
+    pub(super) patience: Patience,
+    launches_started: u64,
+    /// The first thread of the warp that is held back.
+    held: Option<ThreadId>,
+}
+
+impl Scheduler {
+    pub(crate) fn new(config: Config) -> Self {
+        let (streams, launches, clusters, patience) = Default::default();
+        Self {
+            world: World::new(config),
+            streams,
+            launches,
+            clusters,
+            warps: 0,
+            patience,
+            launches_started: 0,
+            held: None,
+        }
+    }
+
+    /// Runs until `work` is done, for at most about `steps`. An error drops all queued work.
+    pub(crate) fn advance(&mut self, work: Work, steps: u64) -> Result<Progress, Error> {
+        let events = self.streams.events(work)?;
+        let progress = self.run(&events, steps).inspect_err(|_| self.rest())?;
+        if progress == Progress::Done && self.streams.host_waited(&events) {
+            self.rest();
+        }
+        Ok(progress)
+    }
+
+    /// Runs everything for at most about `steps`, with the host waiting for none of it.
+    pub(crate) fn run_unobserved(&mut self, steps: u64) -> Result<Progress, Error> {
+        let events = self.streams.events(Work::All)?;
+        self.run(&events, steps).inspect_err(|_| self.rest())
+    }
+
+    /// Drops all work, and all that the checker remembers.
+    pub(super) fn rest(&mut self) {
+        for launch in self.launches.drain(..) {
+            self.world.memory.free(launch.grid.workspace);
+        }
+        self.clusters.clear();
+        self.warps = 0;
+        self.held = None;
+        self.streams.clear(self.world.now());
+        self.world.forget_accesses();
+    }
+
+    fn run(&mut self, events: &[Event], steps: u64) -> Result<Progress, Error> {
+        let end = self.world.counters.steps.saturating_add(steps);
+        self.start_commands()?;
+        loop {
+            if events.iter().all(|&event| self.streams.has_passed(event)) {
+                return Ok(Progress::Done);
+            }
+            if self.world.counters.steps >= end {
+                return Ok(Progress::Running);
+            }
+            let (cluster, warp) = self.pick();
+            let idleness = self.clusters[cluster].idleness(warp);
+            self.turn(cluster, warp, None)?;
+            if self.is_stuck(idleness > 0)? {
+                return Ok(Progress::Stuck);
+            }
+        }
+    }
+
+    fn pick(&mut self) -> (usize, usize) {
+        let rng = &mut self.world.rng;
+        loop {
+            let index = rng.usize(..self.clusters.len());
+            let cluster = &self.clusters[index];
+            let warp = cluster.ready()[rng.usize(..cluster.ready().len())];
+            let is_held = self.held == Some(cluster.first_thread(warp));
+            let share =
+                if is_held { HELD_SHARE } else { cluster.idleness(warp).min(SPINNER_SHARE) };
+            if share < 2 || rng.u32(..share) == 0 {
+                // Some bugs show only if a warp stops at one point while the others go far ahead.
+                if is_held || self.held.is_none() {
+                    let is_early = self.launches.iter().any(|launch| launch.steps < FINE_STEPS);
+                    self.held =
+                        (is_early && rng.u32(..HOLD_ODDS) == 0).then(|| cluster.first_thread(warp));
+                }
+                return (index, warp);
+            }
+        }
+    }
+
+    /// Gives a warp a turn, at its launch's own pace unless one is given.
+    pub(super) fn turn(
+        &mut self,
+        index: usize,
+        warp: usize,
+        pace: Option<Pace>,
+    ) -> Result<(), Error> {
+        let cluster = &mut self.clusters[index];
+        let position =
+            self.launches.iter().position(|launch| Rc::ptr_eq(&launch.grid, &cluster.grid));
+        let position = position.expect("a launch runs until its last cluster ends");
+        let launch = &mut self.launches[position];
+        let mask = launch.switch_mask | if launch.steps < FINE_STEPS { 0 } else { 7 };
+
+        let before = self.world.counters.steps;
+        cluster.run(&mut self.world, warp, pace.unwrap_or(Pace::Random { mask }))?;
+        launch.steps += self.world.counters.steps - before;
+        if launch.steps > self.world.config.step_limit {
+            let line = cluster
+                .line_of(warp)
+                .map(|line| format!(", at PTX line {line}"))
+                .unwrap_or_default();
+            return Err(Error::Limit(format!(
+                "`{}` passed the limit of {} steps{line}; look for a loop that never ends, or \
+                 raise the limit",
+                launch.grid.kernel.entry.name(),
+                self.world.config.step_limit
+            )));
+        }
+        if !cluster.ready().contains(&warp) {
+            self.held.take_if(|held| *held == cluster.first_thread(warp));
+        }
+        if cluster.ready().is_empty() { self.retire(index, position) } else { Ok(()) }
+    }
+
+    fn retire(&mut self, cluster: usize, position: usize) -> Result<(), Error> {
+        let (cluster, launch) = (self.clusters.swap_remove(cluster), &mut self.launches[position]);
+        self.warps -= cluster.warp_count() as u64;
+        self.patience.saw_a_cluster_finish();
+        launch.resident -= 1;
+        cluster.retire(&mut self.world, self.streams.may_overlap().then_some(&mut launch.acquired));
+        self.start_clusters(position)?;
+        if self.launches[position].resident > 0 {
+            return Ok(());
+        }
+        let Running { grid, stream, acquired, .. } = self.launches.remove(position);
+        self.world.memory.free(grid.workspace);
+        self.streams.finish(stream, Some(grid.operation), &acquired, self.world.now());
+        self.start_commands()
+    }
+
+    /// Starts clusters of a launch until its window is full. Returns whether any started.
+    pub(super) fn start_clusters(&mut self, position: usize) -> Result<bool, Error> {
+        let launch = &mut self.launches[position];
+        let shape = &launch.grid.shape;
+        let most = (self.world.config.resident_blocks / shape.cluster_blocks()).max(1);
+        let before = launch.started;
+        while launch.resident < launch.window.min(most) && launch.started < shape.clusters() {
+            let cluster = Cluster::start(&mut self.world, &launch.grid, launch.started)?;
+            self.warps += cluster.warp_count() as u64;
+            self.clusters.push(cluster);
+            launch.started += 1;
+            launch.resident += 1;
+        }
+        Ok(launch.started > before)
+    }
+
+    fn start_commands(&mut self) -> Result<(), Error> {
+        while let Some((stream, command, clock)) = self.streams.start_next(&mut self.world.rng) {
+            let device = self.streams.device(stream)?;
+            match command {
+                Command::Wait(_) => {
+                    self.streams.finish(stream, None, &Clock::Empty, self.world.now())
+                }
+                Command::Transfer(transfer) => {
+                    let operation = self.world.start_operation(stream.0)?;
+                    transfer.run(&mut self.world, ThreadId::new(device, operation, 0), &clock)?;
+                    self.streams.finish(stream, Some(operation), &Clock::Empty, self.world.now());
+                }
+                Command::Launch(queued) => self.start_launch(*queued, stream, device, clock)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn start_launch(
+        &mut self,
+        queued: Queued,
+        stream: Stream,
+        device: u32,
+        clock: Clock,
+    ) -> Result<(), Error> {
+        let (Queued { kernel, shape, parameters }, world) = (queued, &mut self.world);
+        let operation = world.start_operation(stream.0)?;
+        let (workspace, blocks) = if shape.launch.cooperative {
+            let name = Purpose::Buffer(Some("the cooperative launch's workspace".into()));
+            (world.memory.alloc(device, WORKSPACE, 1, name)?, u32::MAX)
+        } else {
+            (0, (FIRST_THREADS / shape.block_threads()).clamp(FIRST_BLOCKS.0, FIRST_BLOCKS.1))
+        };
+        self.launches_started += 1;
+        let (serial, has_peers) = (self.launches_started, world.config.devices > 1);
+        let grid = Rc::new(Grid {
+            kernel,
+            shape,
+            parameters,
+            device,
+            operation,
+            serial,
+            clock,
+            workspace,
+            has_peers,
+        });
+        world.reporter.add_operation(Operation::Launch(Box::new(shape)));
+        self.launches.push(Running {
+            grid,
+            stream,
+            started: 0,
+            resident: 0,
+            window: (blocks / shape.cluster_blocks()).max(2),
+            steps: 0,
+            // Some bugs need a switch at every access, and some a warp that runs far ahead.
+            switch_mask: [0, 0, 1, 1, 3, 15][world.rng.usize(..6)],
+            acquired: Clock::Empty,
+        });
+        self.patience = Patience::default();
+        self.start_clusters(self.launches.len() - 1).map(drop)
+    }
+}

@@ -1,0 +1,23 @@
+//! Executes a warp's instructions, all active lanes at a time.
+//!
+//! The lanes of a warp that are at one instruction of one call form a group. Groups split at a
+//! branch and merge where they meet. One that spins gives way to the others, as on sm_70 and later.
+
+mod access;
+mod address;
+mod barrier;
+mod builtin;
+mod cluster;
+mod cluster_barrier;
+mod collective;
+mod control;
+mod region;
+mod slice;
+mod special;
+mod taint;
+mod warp;
+mod world;
+
+pub(crate) use cluster::Cluster;
+pub(crate) use slice::Pace;
+pub(crate) use world::World;

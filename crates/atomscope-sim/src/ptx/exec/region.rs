@@ -1,0 +1,296 @@
+//! One element of an access, for lanes that all point into one region.
+//!
+//! The loops are generic over the element's size, so that each moves a plain integer.
+
+use super::slice::lanes_from;
+use crate::memory::{self, Bytes};
+use crate::model::{Checker, Stamp};
+use crate::ptx::alu::read_modify_write;
+use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type};
+
+/// Calls a function that is generic over a size in bytes.
+macro_rules! sized {
+    ($size:expr, $this:ident.$method:ident($($argument:expr),*)) => {
+        match $size {
+            1 => $this.$method::<1>($($argument),*),
+            2 => $this.$method::<2>($($argument),*),
+            4 => $this.$method::<4>($($argument),*),
+            8 => $this.$method::<8>($($argument),*),
+            _ => $this.$method::<16>($($argument),*),
+        }
+    };
+}
+pub(super) use sized;
+
+/// Some lanes, and their offsets in a region.
+pub(super) struct Lanes<'a> {
+    pub mask: LaneMask,
+    /// Picks the lane that goes first.
+    pub start: u32,
+    pub addresses: &'a Row,
+    /// The address that has offset 0.
+    pub base: u64,
+}
+
+impl Lanes<'_> {
+    /// A guess at whether the lanes are far apart.
+    fn is_scattered(&self) -> bool {
+        let [first, last] = [self.mask.trailing_zeros(), self.mask.ilog2()];
+        self.addresses[first as usize].abs_diff(self.addresses[last as usize]) > 4096
+    }
+
+    /// Each lane and its offset.
+    #[inline(always)]
+    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
+        lanes_from(self.mask, self.start)
+            .map(|lane| (lane, self.addresses[lane].wrapping_sub(self.base) as usize))
+    }
+}
+
+/// The rows of a value's low and high halves. Below 16 bytes they are the same.
+type Halves<'a> = [&'a Row; 2];
+
+#[inline(always)]
+fn value<const N: usize>([low, high]: Halves<'_>, lane: usize) -> u128 {
+    (u128::from(high[lane]) << 64 | u128::from(low[lane])) & u128::MAX >> (128 - 8 * N)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action<'a> {
+    Load,
+    Store(Halves<'a>),
+    Update(Update<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Update<'a> {
+    pub op: AtomicOp,
+    pub in_global: bool,
+    pub operands: Halves<'a>,
+    pub expected: Option<Halves<'a>>,
+}
+
+impl Update<'_> {
+    /// The value to store, unless a compare-and-swap fails.
+    #[inline(always)]
+    fn apply<const N: usize>(&self, ty: Type, lane: usize, old: u128) -> Option<u128> {
+        let operand = value::<N>(self.operands, lane);
+        match (self.expected, self.op) {
+            (Some(expected), _) => (old == value::<N>(expected, lane)).then_some(operand),
+            (None, AtomicOp::Exch) => Some(operand),
+            (None, op) => {
+                Some(read_modify_write(op, ty, self.in_global, old as u64, operand as u64).into())
+            }
+        }
+    }
+
+    /// The bits of a word that the operation is meant for, as far as its operands show.
+    #[inline]
+    fn touched(&self, lane: usize) -> u32 {
+        let operand = self.operands[0][lane] as u32;
+        match (self.expected, self.op) {
+            (Some([expected, _]), _) => operand ^ expected[lane] as u32,
+            (None, AtomicOp::And) => !operand,
+            (None, _) => operand,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outcome {
+    pub changed: bool,
+    /// The lanes whose atomic on a containing word is meant for bytes past the region's end.
+    pub overhanging: LaneMask,
+}
+
+pub(super) struct Element<'a> {
+    pub ty: Type,
+    pub action: Action<'a>,
+    pub on_containing_word: bool,
+    /// The region's size.
+    pub len: usize,
+    /// Where results go: one row, or two for 16 bytes.
+    pub out: &'a mut [Row],
+}
+
+impl Element<'_> {
+    pub(super) fn on_parameters(mut self, lanes: &Lanes<'_>, bytes: &[u8]) -> Outcome {
+        sized!(self.ty.size(), self.load_parameters(lanes, bytes));
+        Outcome::default()
+    }
+
+    pub(super) fn on_stacks(mut self, lanes: &Lanes<'_>, stacks: &mut [Vec<u8>]) -> Outcome {
+        sized!(self.ty.size(), self.access_stacks(lanes, stacks));
+        Outcome::default()
+    }
+
+    pub(super) fn unchecked(mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> Outcome {
+        let changed = sized!(self.ty.size(), self.access_unchecked(lanes, bytes));
+        Outcome { changed, overhanging: self.overhanging(lanes) }
+    }
+
+    /// `stamp` is that of a read by lane 0.
+    pub(super) fn checked(
+        mut self,
+        lanes: &Lanes<'_>,
+        bytes: &mut Bytes,
+        mut checker: Checker<'_>,
+        stamp: Stamp,
+    ) -> Outcome {
+        let size = self.ty.size();
+        if lanes.is_scattered() {
+            checker.shadow.fetch(lanes.iter().map(|(_, offset)| offset));
+        }
+        let changed = sized!(size, self.access_checked(lanes, bytes, &mut checker, stamp));
+        if checker.has_open_transfers(stamp) {
+            let stamp = if matches!(self.action, Action::Load) { stamp } else { stamp.writing() };
+            lanes.iter().for_each(|(lane, offset)| {
+                checker.check_transfers(stamp.in_lane(lane), (offset, size))
+            });
+        }
+        Outcome { changed, overhanging: self.overhanging(lanes) }
+    }
+
+    fn overhanging(&self, lanes: &Lanes<'_>) -> LaneMask {
+        let Action::Update(update) = self.action else { return 0 };
+        if !self.on_containing_word || self.len.is_multiple_of(4) {
+            return 0;
+        }
+        let overhangs = |&(lane, offset): &(usize, usize)| {
+            offset + 4 > self.len && update.touched(lane) >> (8 * (self.len - offset)) != 0
+        };
+        lanes.iter().filter(overhangs).map(|(lane, _)| 1 << lane).sum()
+    }
+
+    #[inline(always)]
+    fn put<const N: usize>(&mut self, lane: usize, value: u128) {
+        if N == 16 {
+            (self.out[0][lane], self.out[1][lane]) = (value as u64, (value >> 64) as u64);
+        } else {
+            self.out[0][lane] = value as u64;
+        }
+    }
+
+    /// Widens signed results, as a load must.
+    #[inline]
+    fn extend(&mut self) {
+        if self.ty.is_signed() {
+            self.out[0] = self.out[0].map(|bits| self.ty.extend(bits));
+        }
+    }
+
+    fn load_parameters<const N: usize>(&mut self, lanes: &Lanes<'_>, bytes: &[u8]) {
+        lanes
+            .iter()
+            .for_each(|(lane, offset)| self.put::<N>(lane, memory::load::<N>(bytes, offset)));
+        self.extend();
+    }
+
+    fn access_stacks<const N: usize>(&mut self, lanes: &Lanes<'_>, stacks: &mut [Vec<u8>]) {
+        for (lane, offset) in lanes.iter() {
+            let old = memory::load::<N>(&stacks[lane], offset);
+            let new = match self.action {
+                Action::Load => None,
+                Action::Store(values) => Some(value::<N>(values, lane)),
+                Action::Update(update) => update.apply::<N>(self.ty, lane, old),
+            };
+            if let Some(new) = new {
+                memory::store::<N>(&mut stacks[lane], offset, new);
+            }
+            self.put::<N>(lane, old);
+        }
+        self.extend();
+    }
+
+    /// Returns whether memory changed.
+    fn access_unchecked<const N: usize>(&mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> bool {
+        let (ty, mut changed) = (self.ty, false);
+        match self.action {
+            Action::Load => {
+                lanes.iter().for_each(|(lane, offset)| self.put::<N>(lane, bytes.load::<N>(offset)))
+            }
+            Action::Store(values) => lanes.iter().for_each(|(lane, offset)| {
+                let new = value::<N>(values, lane);
+                changed |= bytes.swap::<N>(offset, new) != new;
+            }),
+            Action::Update(update) => lanes.iter().for_each(|(lane, offset)| {
+                let (old, new) = bytes.update::<N>(offset, |old| update.apply::<N>(ty, lane, old));
+                changed |= new.is_some_and(|new| new != old);
+                self.put::<N>(lane, old);
+            }),
+        }
+        self.extend();
+        changed
+    }
+
+    /// Each access first acts on memory as it is, and is put right if the model decides otherwise.
+    fn access_checked<const N: usize>(
+        &mut self,
+        lanes: &Lanes<'_>,
+        bytes: &mut Bytes,
+        checker: &mut Checker<'_>,
+        stamp: Stamp,
+    ) -> bool {
+        let (ty, on_word, mut changed) = (self.ty, N == 4 && self.on_containing_word, false);
+        let first = if on_word { stamp.on_containing_word(0) } else { stamp };
+        let reader = |lane, offset| first.in_lane(lane).spanning(offset, N);
+        match self.action {
+            Action::Load => lanes.iter().for_each(|(lane, offset)| {
+                let value =
+                    checker.load(reader(lane, offset), (offset, N), bytes.load::<N>(offset));
+                self.put::<N>(lane, value);
+            }),
+            Action::Store(values) => lanes.iter().for_each(|(lane, offset)| {
+                let new = value::<N>(values, lane);
+                let old = bytes.swap::<N>(offset, new);
+                changed |= old != new;
+                if !checker.store(reader(lane, offset).writing(), (offset, N), old, new) {
+                    bytes.swap::<N>(offset, old);
+                }
+            }),
+            Action::Update(update) => lanes.iter().for_each(|(lane, offset)| {
+                let stamp = reader(lane, offset);
+                let stamp =
+                    if on_word { stamp.on_containing_word(update.touched(lane)) } else { stamp };
+                let apply = |old| update.apply::<N>(ty, lane, old);
+                let (mut old, new) = bytes.update::<N>(offset, apply);
+                let is_recorded = match new {
+                    Some(_) => checker.try_write(stamp.updating(), (offset, N), old),
+                    None => checker.try_read(stamp, (offset, N)),
+                };
+                if is_recorded {
+                    changed |= new.is_some_and(|new| new != old);
+                } else {
+                    let current = old;
+                    old = update_in_full::<N>(checker, stamp, bytes, offset, current, &apply);
+                    changed |= bytes.load::<N>(offset) != current;
+                }
+                self.put::<N>(lane, old);
+            }),
+        }
+        self.extend();
+        changed
+    }
+}
+
+/// Finishes a read-modify-write that was applied to `current`, and returns what it read.
+#[inline(never)]
+fn update_in_full<const N: usize>(
+    checker: &mut Checker<'_>,
+    stamp: Stamp,
+    bytes: &mut Bytes,
+    offset: usize,
+    current: u128,
+    apply: &dyn Fn(u128) -> Option<u128>,
+) -> u128 {
+    let source = checker.choose(stamp, (offset, N), current, true);
+    let (old, new) = (source.value, apply(source.value));
+    if source.depth > 0 {
+        bytes.swap::<N>(offset, new.unwrap_or(current));
+    }
+    match new {
+        Some(new) => checker.finish_update(stamp.updating(), (offset, N), source, (current, new)),
+        None => checker.finish_read(stamp, (offset, N), &source),
+    }
+    old
+}

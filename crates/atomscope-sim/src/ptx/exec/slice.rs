@@ -1,0 +1,286 @@
+//! Runs one warp until it blocks or its turn is over.
+
+use std::rc::Rc;
+
+use super::World;
+use super::cluster::Block;
+use super::cluster_barrier::ClusterBarrier;
+use super::warp::{Frame, Group, State, Warp};
+use crate::model::{SiteId, ThreadId};
+use crate::ptx::grid::{self, Grid, Kernel};
+use crate::ptx::isa::{LaneMask, Order, Registers, Scope, lanes};
+use crate::ptx::program::{Instruction, Op};
+use crate::report::Complaint;
+use crate::{Error, FindingKind, Place};
+
+/// After how many steps a turn ends, at the next backward branch or call.
+const TURN: u64 = 512;
+
+/// How a turn ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pace {
+    /// At random, after one in `mask + 1` accesses to memory that others can reach.
+    Random { mask: u32 },
+    /// At the first backward branch, where the next group takes over, so that a spin repeats
+    /// exactly.
+    Probing,
+}
+
+/// What follows an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Next {
+    /// The group goes on.
+    Continue,
+    /// The warp's groups have changed, so pick one again.
+    Regroup,
+    /// The warp's turn is over.
+    Pause,
+}
+
+/// One turn of one warp.
+pub(super) struct Slice<'a> {
+    pub world: &'a mut World,
+    pub grid: &'a Grid,
+    pub kernel: &'a Rc<Kernel>,
+    pub blocks: &'a mut [Block],
+    pub cluster_barrier: &'a mut ClusterBarrier,
+    pub warp: &'a mut Warp,
+    /// The group that is running.
+    pub group: Group,
+    pub pace: Pace,
+    pub started_at: u64,
+}
+
+impl<'a> Slice<'a> {
+    pub(super) fn run(&mut self) -> Result<(), Error> {
+        while let Some(group) = self.warp.take_group(self.kernel) {
+            self.group = group;
+            let next = self.run_group()?;
+            if self.group.lanes != 0 {
+                self.warp.groups.push(self.group);
+            }
+            if next == Next::Pause {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_group(&mut self) -> Result<Next, Error> {
+        let kernel = self.kernel;
+        let code = &kernel.program().functions[self.frame().function].code[..];
+        let horizon = self.horizon();
+        let has_caught_up =
+            |pc: u32| horizon.is_some_and(|(ranks, rank)| ranks[pc as usize] >= rank);
+        let width = u64::from(self.group.lanes.count_ones());
+        loop {
+            // Arithmetic is most of any kernel, so it has a loop of its own.
+            let (start, lanes) = (self.group.pc, self.group.lanes);
+            let frame = &mut self.warp.frames[self.group.frame];
+            let is_tainted = !frame.taints.is_empty();
+            let mut registers = frame.registers(kernel);
+            let mut pc = start;
+            let stop = loop {
+                if has_caught_up(pc) {
+                    break None;
+                }
+                let instruction = &code[pc as usize];
+                let active =
+                    instruction.guard.map_or(lanes, |guard| lanes & guard.lanes(&registers));
+                match &instruction.op {
+                    _ if is_tainted => break Some((instruction, active)),
+                    _ if active == 0 => {}
+                    Op::Alu(alu) => alu.execute(&mut registers, active),
+                    _ => break Some((instruction, active)),
+                }
+                pc += 1;
+            };
+            self.group.pc = pc;
+            let steps = u64::from(pc - start) + u64::from(stop.is_some());
+            self.world.counters.steps += steps;
+            self.world.counters.instructions += steps * width;
+
+            let Some((instruction, active)) = stop else { return Ok(Next::Regroup) };
+            if is_tainted {
+                self.spread_taint(instruction, active);
+            }
+            let next =
+                if active == 0 { self.advance() } else { self.execute(instruction, active)? };
+            if next != Next::Continue {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// The ranks of the running function, and the lowest at which another group waits to run.
+    fn horizon(&self) -> Option<(&'a [u32], u32)> {
+        let frame = self.group.frame;
+        let mut others = self
+            .warp
+            .groups
+            .iter()
+            .filter(|g| g.frame == frame && g.state == State::Ready)
+            .peekable();
+        others.peek()?;
+        let ranks = self.warp.ranks(frame, self.kernel);
+        others.map(|group| ranks[group.pc as usize]).min().map(|rank| (ranks, rank))
+    }
+
+    fn execute(&mut self, instruction: &Instruction, active: LaneMask) -> Result<Next, Error> {
+        match &instruction.op {
+            Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) => {
+                return self.access(&instruction.op, active);
+            }
+            Op::Branch { target } => return Ok(self.branch(*target, active)),
+            Op::BranchTable { index, targets } => {
+                return self.branch_by_table(*index, targets, active);
+            }
+            Op::Call(call) => return self.call(call, active),
+            Op::Return => return Ok(self.leave(active)),
+            Op::Exit => return Ok(self.exit(active)),
+            Op::Trap => return Err(self.trap(active, "the kernel executed `trap`".into())),
+            Op::Barrier { id, threads, .. } => return self.wait_at_barrier(*id, *threads, active),
+            Op::ClusterWait => return self.wait_for_cluster(active),
+            Op::WarpSync { .. }
+            | Op::Shuffle { .. }
+            | Op::Vote { .. }
+            | Op::Match { .. }
+            | Op::Redux { .. } => {
+                return Ok(self.collective(&instruction.op, active));
+            }
+            Op::Fence { order, scope } => {
+                self.fence(*order, *scope, active);
+                return Ok(self.advance_and_toss());
+            }
+            Op::Alu(alu) => alu.execute(&mut self.registers(), active),
+            Op::Special { dst, special } => self.read_special(*dst, *special, active),
+            Op::ToGeneric { .. }
+            | Op::FromGeneric { .. }
+            | Op::IsSpace { .. }
+            | Op::MapAddress { .. }
+            | Op::BlockRank { .. } => self.convert_address(&instruction.op, active),
+            Op::ClusterArrive { release } => self.arrive_at_cluster(*release, active)?,
+            Op::ActiveMask { dst } => self.registers().write(*dst, active, &[active.into(); _]),
+            Op::Sleep { nanoseconds } => self.sleep(*nanoseconds, active),
+        }
+        Ok(self.advance())
+    }
+
+    fn fence(&mut self, order: Order, scope: Scope, active: LaneMask) {
+        if !self.world.config.races {
+            return;
+        }
+        let (level, time) = (self.grid.level(scope), self.tick());
+        let (clocks, world) = (&mut self.warp.clocks, &mut *self.world);
+        for lane in lanes_from(active, world.rng.u32(..)) {
+            if grid::acquires(order) {
+                clocks.acquire(lane, None, level, time);
+            }
+            if order == Order::SeqCst {
+                clocks.order_fence(lane, level, time, &mut world.fences, &world.residents);
+            }
+            if grid::releases(order) {
+                clocks.release(lane, None, level, time);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self) -> Next {
+        self.group.pc += 1;
+        Next::Continue
+    }
+
+    /// Moves on from an instruction that other threads can notice, and perhaps lets them.
+    #[inline]
+    pub(super) fn advance_and_toss(&mut self) -> Next {
+        self.group.pc += 1;
+        match self.pace {
+            Pace::Random { mask } if self.world.rng.u32(..) & mask == 0 => Next::Pause,
+            _ => Next::Continue,
+        }
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        self.world.counters.steps - self.started_at > TURN
+    }
+
+    /// Lets the lanes that a guard left out go on without the `active` ones.
+    pub(super) fn split_off_inactive(&mut self, active: LaneMask) {
+        let lanes = self.group.lanes & !active;
+        if lanes != 0 {
+            self.warp.groups.push(Group { pc: self.group.pc + 1, lanes, ..self.group });
+            self.group.lanes = active;
+        }
+    }
+
+    #[inline]
+    pub(super) fn frame(&self) -> &Frame {
+        &self.warp.frames[self.group.frame]
+    }
+
+    #[inline]
+    pub(super) fn registers(&mut self) -> Registers<'_> {
+        self.warp.frames[self.group.frame].registers(self.kernel)
+    }
+
+    /// Advances the block's time.
+    #[inline]
+    pub(super) fn tick(&mut self) -> u32 {
+        self.blocks[self.warp.rank].tick()
+    }
+
+    /// The thread of the lowest of these lanes.
+    pub(super) fn thread(&self, mask: LaneMask) -> ThreadId {
+        self.warp.first_thread.plus(mask.trailing_zeros() as usize)
+    }
+
+    #[inline]
+    pub(super) fn site(&mut self) -> SiteId {
+        self.warp.site(&self.group, self.kernel, &mut self.world.reporter)
+    }
+
+    /// The running instruction, as the lowest of these lanes executes it.
+    pub(super) fn place(&mut self, mask: LaneMask) -> Place {
+        let site = self.site();
+        self.world.reporter.place(site, self.thread(mask))
+    }
+
+    /// Reports a fault at the running instruction that does not end the launch, once for each site.
+    pub(super) fn complain(
+        &mut self,
+        kind: FindingKind,
+        mask: LaneMask,
+        complaint: impl FnOnce() -> Complaint,
+    ) {
+        let site = self.site();
+        if self.world.reporter.is_first(kind, site) {
+            let places = vec![self.place(mask)];
+            self.world.reporter.add(kind, complaint(), places);
+        }
+    }
+
+    /// Reports a fault at the running instruction that ends the launch.
+    #[cold]
+    pub(super) fn fault(
+        &mut self,
+        kind: FindingKind,
+        mask: LaneMask,
+        complaint: Complaint,
+    ) -> Error {
+        let places = vec![self.place(mask)];
+        self.world.reporter.fault(kind, complaint, places)
+    }
+
+    #[cold]
+    pub(super) fn limit(&self, cause: &str) -> Error {
+        let line = self.warp.instruction(&self.group, self.kernel).line;
+        Error::Limit(format!("in `{}`, at PTX line {line}: {cause}", self.kernel.entry.name()))
+    }
+}
+
+/// The lanes of a mask, in an order that starts at a random one.
+#[inline]
+pub(super) fn lanes_from(mask: LaneMask, random: u32) -> impl Iterator<Item = usize> {
+    lanes(mask.rotate_right(random)).map(move |lane| (lane + random as usize % 32) % 32)
+}

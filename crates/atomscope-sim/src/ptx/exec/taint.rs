@@ -1,0 +1,186 @@
+//! Follows values that come from unwritten shared memory.
+//!
+//! Reading one is no fault, since CUB and others read words that they then discard. It becomes one
+//! when the value decides a branch or an address, or reaches global memory.
+
+use super::access::Request;
+use super::collective::mask_where;
+use super::region::{Lanes, sized};
+use super::slice::Slice;
+use super::warp::Frame;
+use crate::FindingKind;
+use crate::memory;
+use crate::model::SiteId;
+use crate::ptx::alu::{Alu, Logic};
+use crate::ptx::analysis::{results, sources};
+use crate::ptx::isa::{AtomicOp, LaneMask, Reg, Src};
+use crate::ptx::program::{Callee, Instruction, Op};
+use crate::report::Complaint;
+
+/// The lanes in which a row is uninitialised.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Taint {
+    pub lanes: LaneMask,
+    /// A load that brought such a value.
+    pub origin: SiteId,
+}
+
+impl Taint {
+    pub(super) fn within(self, mask: LaneMask) -> Self {
+        Self { lanes: self.lanes & mask, ..self }
+    }
+
+    pub(super) fn or(self, other: Self) -> Self {
+        Self {
+            lanes: self.lanes | other.lanes,
+            origin: if self.lanes == 0 { other.origin } else { self.origin },
+        }
+    }
+}
+
+impl Frame {
+    #[inline]
+    pub(super) fn taint(&self, source: Src) -> Taint {
+        source.reg().and_then(|row| self.taints.get(row.index()).copied()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn set_taint(&mut self, row: Reg, active: LaneMask, taint: Taint) {
+        if self.taints.is_empty() && taint.lanes & active != 0 {
+            self.taints.resize(self.rows.len(), Taint::default());
+        }
+        if let Some(own) = self.taints.get_mut(row.index()) {
+            *own = taint.within(active).or(own.within(!active));
+        }
+    }
+}
+
+impl Slice<'_> {
+    /// Comes before each instruction of a frame that holds an uninitialised value. Accesses,
+    /// shuffles and calls move taint themselves.
+    pub(super) fn spread_taint(&mut self, instruction: &Instruction, active: LaneMask) {
+        let op = &instruction.op;
+        let decider = match op {
+            Op::BranchTable { index, .. } => Some(*index),
+            Op::Call(call) if let Callee::Pointer(pointer) = call.callee => Some(pointer),
+            _ => None,
+        };
+        decider.into_iter().for_each(|source| self.check_taint(source, active, "decides a branch"));
+        let guard = instruction.guard.map(|guard| Src::from(guard.predicate));
+        if let Some(guard) = guard.filter(|_| !matches!(op, Op::Alu(_))) {
+            self.check_taint(guard, self.group.lanes, "decides a branch");
+        }
+
+        let taint = match op {
+            _ if let Some(request) = Request::of(op) => {
+                return self.check_taint(
+                    request.access.address.base,
+                    active,
+                    "is used as an address",
+                );
+            }
+            Op::Shuffle { in_range, .. } => return self.clear_taints(in_range.as_slice(), active),
+            Op::Call(call) if !matches!(call.callee, Callee::Builtin(_)) => return,
+            Op::Alu(alu) if alu.selects => {
+                let &[when_true, when_false, condition] = alu.sources() else { return };
+                let (chosen, frame) = (self.registers().predicate(condition), self.frame());
+                let value = frame
+                    .taint(when_true)
+                    .within(chosen)
+                    .or(frame.taint(when_false).within(!chosen));
+                value.or(frame.taint(condition))
+            }
+            Op::Alu(_) | Op::ToGeneric { .. } | Op::FromGeneric { .. } | Op::MapAddress { .. } => {
+                let all = sources(op).into_iter().map(|source| self.frame().taint(source));
+                all.fold(Taint::default(), Taint::or).within(!self.decided_lanes(op))
+            }
+            _ => Taint::default(),
+        };
+        let frame = &mut self.warp.frames[self.group.frame];
+        results(op).into_iter().for_each(|row| frame.set_taint(row, active, taint));
+    }
+
+    /// The lanes in which one initialised operand of an `and` or an `or` decides the result.
+    fn decided_lanes(&mut self, op: &Op) -> LaneMask {
+        let Op::Alu(alu @ Alu { logic: Some(logic), .. }) = op else { return 0 };
+        let is_predicate =
+            self.kernel.program().functions[self.frame().function].is_predicate(alu.dst);
+        let decided_by = |&source: &Src| {
+            let clean = !self.frame().taint(source).lanes;
+            let registers = self.registers();
+            clean
+                & match (logic, is_predicate) {
+                    (Logic::And, true) => !registers.predicate(source),
+                    (Logic::Or, true) => registers.predicate(source),
+                    (Logic::And, false) => {
+                        mask_where(clean, |lane| registers.row(source)[lane] == 0)
+                    }
+                    (Logic::Or, false) => 0,
+                }
+        };
+        alu.sources().iter().map(decided_by).fold(0, |all, lanes| all | lanes)
+    }
+
+    fn clear_taints(&mut self, rows: &[Reg], active: LaneMask) {
+        let frame = &mut self.warp.frames[self.group.frame];
+        rows.iter().for_each(|&row| frame.set_taint(row, active, Taint::default()));
+    }
+
+    /// Reports that `source` is uninitialised in a lane of `mask`, if it is.
+    pub(super) fn check_taint(&mut self, source: Src, mask: LaneMask, effect: &str) {
+        let taint = self.frame().taint(source).within(mask);
+        if taint.lanes == 0
+            || !self.world.reporter.is_first(FindingKind::Uninitialized, taint.origin)
+        {
+            return;
+        }
+        let complaint = Complaint::new(
+            format!("a value from unwritten shared memory {effect}"),
+            "(1) read shared memory that held no initialised value, and (2) depends on that",
+            "write it first, with a barrier between the write and the read",
+        );
+        let load = self.world.reporter.place(taint.origin, self.thread(taint.lanes));
+        let places = vec![load, self.place(taint.lanes)];
+        self.world.reporter.add(FindingKind::Uninitialized, complaint, places);
+    }
+
+    /// Marks what an access writes to shared memory, and returns the lanes that read only
+    /// unwritten bytes. The element's operands start at `row`.
+    #[inline]
+    pub(super) fn track_initialisation(
+        &mut self,
+        request: &Request<'_>,
+        rank: usize,
+        lanes: &Lanes<'_>,
+        row: usize,
+    ) -> LaneMask {
+        // Cooperative groups clear a word bit by bit. Any other atomic makes garbage from garbage.
+        let overwrites = request.writes()
+            && matches!(request.atomic, None | Some(AtomicOp::Exch | AtomicOp::And));
+        let garbage = overwrites.then(|| self.frame().taint(request.values[row]).lanes);
+        if garbage.is_none() && request.dst.is_empty() {
+            return 0;
+        }
+        let mut written = Written(&mut self.blocks[rank].written);
+        sized!(request.access.ty.size(), written.track(lanes, garbage))
+    }
+}
+
+struct Written<'a>(&'a mut [u8]);
+
+impl Written<'_> {
+    fn track<const N: usize>(&mut self, lanes: &Lanes<'_>, garbage: Option<LaneMask>) -> LaneMask {
+        let mut unwritten = 0;
+        for (lane, offset) in lanes.iter() {
+            unwritten |= LaneMask::from(memory::load::<N>(self.0, offset) == 0) << lane;
+            if let Some(garbage) = garbage {
+                memory::store::<N>(
+                    self.0,
+                    offset,
+                    if garbage >> lane & 1 == 0 { u128::MAX } else { 0 },
+                );
+            }
+        }
+        unwritten
+    }
+}

@@ -1,0 +1,216 @@
+//! A warp: its groups of lanes, its calls and its stacks.
+
+use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use super::taint::Taint;
+use crate::model::{SiteId, TeamClocks, ThreadId};
+use crate::ptx::grid::Kernel;
+use crate::ptx::isa::{LaneMask, Registers, Row, WARP_SIZE};
+use crate::ptx::program::{FunctionId, Instruction};
+use crate::ptx::windows;
+use crate::report::{Reporter, Spot};
+
+/// Lanes that are at one instruction of one call.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Group {
+    /// An index into [`Warp::frames`].
+    pub frame: usize,
+    pub pc: u32,
+    pub lanes: LaneMask,
+    pub state: State,
+    /// Backward branches since the group last gave way.
+    pub laps: u32,
+    /// Whether it has looked for another thread's write since its last backward branch.
+    pub polled: bool,
+    /// Whether it has changed memory since then.
+    pub changed: bool,
+}
+
+impl Group {
+    /// The group after the instruction that it waited on.
+    pub(super) fn resumed(self) -> Self {
+        Self { pc: self.pc + 1, state: State::Ready, ..self }
+    }
+}
+
+/// A group that waits stays at the instruction that it waits on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum State {
+    #[default]
+    Ready,
+    /// It spins, and gives way until the warp writes something.
+    Polling,
+    /// It has looped for long, and gives way until every other group has.
+    Resting,
+    AtBarrier {
+        id: u32,
+        threads: Option<u32>,
+    },
+    AtCollective,
+    AtClusterBarrier,
+}
+
+impl State {
+    pub(super) fn can_run(self) -> bool {
+        matches!(self, Self::Ready | Self::Polling | Self::Resting)
+    }
+}
+
+/// One call of a function by some lanes.
+#[derive(Debug, Default)]
+pub(super) struct Frame {
+    pub function: FunctionId,
+    pub rows: Vec<Row>,
+    /// One for each row, or none while all is initialised.
+    pub taints: Vec<Taint>,
+    /// The lanes that have not yet returned. With none, the frame is free.
+    pub lanes: LaneMask,
+    /// The calling frame, and the call in it.
+    pub caller: Option<(usize, u32)>,
+    pub depth: u32,
+    /// Tells chains of calls apart.
+    pub path: u64,
+    /// Where its variables lie in each lane's stack.
+    pub local: std::ops::Range<usize>,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub(super) fn registers<'a>(&'a mut self, kernel: &'a Kernel) -> Registers<'a> {
+        Registers { rows: &mut self.rows, constants: kernel.linked.constants(self.function) }
+    }
+
+    pub(super) fn local_base(&self) -> u64 {
+        windows::FIRST_OFFSET + self.local.start as u64
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Warp {
+    pub first_thread: ThreadId,
+    /// Its block's rank in the cluster.
+    pub rank: usize,
+    /// The lanes that have not exited.
+    pub live: LaneMask,
+    /// All but the group that is running.
+    pub groups: Vec<Group>,
+    pub frames: Vec<Frame>,
+    /// Each lane's local memory, or none if no frame has any.
+    pub stacks: Vec<Vec<u8>>,
+    pub clocks: TeamClocks,
+    /// The lanes that have arrived at the cluster's barrier, and those that may now pass it.
+    pub cluster_arrived: LaneMask,
+    pub cluster_passed: LaneMask,
+    /// How many of its slices in a row have only spun.
+    pub idle: u32,
+    /// When its last `nanosleep` ends.
+    pub wakes_at: u64,
+    /// The most host memory that its frames and stacks have taken.
+    pub reserved: u64,
+}
+
+impl Warp {
+    /// A warp with no frame yet.
+    pub(super) fn new(
+        first_thread: ThreadId,
+        rank: usize,
+        threads: u32,
+        clocks: TeamClocks,
+    ) -> Self {
+        let live = LaneMask::MAX >> (WARP_SIZE as u32).saturating_sub(threads);
+        Self {
+            first_thread,
+            rank,
+            live,
+            groups: vec![Group { lanes: live, ..Group::default() }],
+            frames: Vec::new(),
+            stacks: Vec::new(),
+            clocks,
+            cluster_arrived: 0,
+            cluster_passed: 0,
+            idle: 0,
+            wakes_at: 0,
+            reserved: 0,
+        }
+    }
+
+    pub(super) fn can_run(&self) -> bool {
+        self.groups.iter().any(|group| group.state.can_run())
+    }
+
+    pub(super) fn instruction<'a>(&self, group: &Group, kernel: &'a Kernel) -> &'a Instruction {
+        &kernel.program().functions[self.frames[group.frame].function].code[group.pc as usize]
+    }
+
+    pub(super) fn ranks<'a>(&self, frame: usize, kernel: &'a Kernel) -> &'a [u32] {
+        let id = self.frames[frame].function;
+        kernel.entry.module.analysis(id).ranks(&kernel.program().functions[id])
+    }
+
+    /// Takes out the group to run next, merged with any other at its instruction. It is the one
+    /// furthest behind, so that the others wait where it will meet them.
+    pub(super) fn take_group(&mut self, kernel: &Kernel) -> Option<Group> {
+        if !self.groups.iter().any(|group| group.state == State::Ready) {
+            let yielded = self.groups.iter_mut().filter(|group| group.state.can_run());
+            yielded.for_each(|group| group.state = State::Ready);
+        }
+        if let [only] = self.groups[..] {
+            return self.groups.pop_if(|_| only.state == State::Ready);
+        }
+        let ready = self.groups.iter().enumerate().filter(|(_, group)| group.state == State::Ready);
+        let (index, _) = ready.min_by_key(|(_, group)| {
+            (
+                Reverse(self.frames[group.frame].depth),
+                self.ranks(group.frame, kernel)[group.pc as usize],
+            )
+        })?;
+        let mut group = self.groups.remove(index);
+        self.groups.retain(|other| {
+            let meets = other.frame == group.frame && other.pc == group.pc && other.state.can_run();
+            if meets {
+                group.lanes |= other.lanes;
+                group.laps = group.laps.max(other.laps);
+                group.polled |= other.polled;
+                group.changed |= other.changed;
+            }
+            !meets
+        });
+        Some(group)
+    }
+
+    /// A group's instruction, and then each call that led to it, as a frame and a position.
+    pub(super) fn trail(&self, frame: usize, pc: u32) -> impl Iterator<Item = (&Frame, u32)> {
+        std::iter::successors(Some((frame, pc)), |&(frame, _)| self.frames[frame].caller)
+            .map(|(frame, pc)| (&self.frames[frame], pc))
+    }
+
+    #[inline]
+    pub(super) fn site(
+        &self,
+        group: &Group,
+        kernel: &Rc<Kernel>,
+        reporter: &mut Reporter,
+    ) -> SiteId {
+        let spot = |(frame, pc): (&Frame, u32)| Spot { function: frame.function, pc };
+        let frame = &self.frames[group.frame];
+        reporter.site(kernel, spot((frame, group.pc)), frame.path, || {
+            self.trail(group.frame, group.pc).map(spot)
+        })
+    }
+
+    /// Hashes all that decides what the warp does next, while memory stays as it is.
+    pub(super) fn hash_state(&self, kernel: &Kernel, hasher: &mut impl Hasher) {
+        (self.first_thread, &self.stacks).hash(hasher);
+        for group in &self.groups {
+            (group.pc, group.lanes, group.state).hash(hasher);
+            for (frame, pc) in self.trail(group.frame, group.pc) {
+                let function = &kernel.program().functions[frame.function];
+                let rows = kernel.entry.module.analysis(frame.function).steering_rows(function, pc);
+                (frame.function, pc).hash(hasher);
+                rows.iter().for_each(|row| frame.rows[row.index()].hash(hasher));
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The words that all of PTX shares: types, spaces, orders, scopes and registers.
+
+mod registers;
+mod types;
+
+pub(crate) use registers::{LaneMask, Reg, Registers, Row, Src, WARP_SIZE, lanes};
+pub(crate) use types::{AtomicOp, Order, Scope, ShuffleMode, Space, Type};
