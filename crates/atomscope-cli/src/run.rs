@@ -35,6 +35,15 @@ pub(crate) struct Args {
     /// Turn off race checking and stale reads, for speed.
     #[arg(long)]
     no_races: bool,
+    /// The devices say that they have no native atomics on each other's memory, as over PCIe.
+    #[arg(long)]
+    no_peer_atomics: bool,
+    /// The devices say that they have no native atomics on the host's memory, as over PCIe.
+    #[arg(long)]
+    no_host_atomics: bool,
+    /// Be the driver of this version of CUDA, such as 12.2, which refuses newer calls and PTX.
+    #[arg(long, value_name = "VERSION", value_parser = driver_version)]
+    driver: Option<u32>,
     /// The program and its arguments.
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -47,10 +56,23 @@ fn architecture(text: &str) -> Result<u32, &'static str> {
         .ok_or("use one such as sm_80, from sm_50 up")
 }
 
+fn driver_version(text: &str) -> Result<u32, &'static str> {
+    match text.split_once('.').map(|(major, minor)| (major.parse(), minor.parse())) {
+        Some((Ok(major), Ok(minor)))
+            if matches!((major, minor), (10, 0..=2) | (11, 0..=8) | (12, 0..=9) | (13, 0)) =>
+        {
+            Ok(1000 * major + 10 * minor)
+        }
+        _ => Err("use a version of CUDA such as 12.2, from 10.0 to 13.0"),
+    }
+}
+
 pub(crate) fn run(args: &Args) -> Result<Status> {
     let mut settings = Settings::default();
     (settings.devices, settings.arch) = (args.devices, args.arch);
     (settings.seed, settings.races) = (args.seed, !args.no_races);
+    (settings.peer_atomics, settings.host_atomics) = (!args.no_peer_atomics, !args.no_host_atomics);
+    settings.driver = args.driver;
     let harness =
         Harness::new(library()?, &settings).context("cannot set up the simulated driver")?;
 

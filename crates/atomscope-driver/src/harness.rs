@@ -31,18 +31,35 @@ pub struct Settings {
     pub seed: u64,
     /// Whether to look for races and to let reads be stale. The default is `true`.
     pub races: bool,
+    /// Whether the devices say that their atomics are native on each other's memory. The default
+    /// is `true`.
+    pub peer_atomics: bool,
+    /// Whether they say so of the host's memory. The default is `true`.
+    pub host_atomics: bool,
+    /// The driver's version of CUDA, such as 12020 for 12.2. It refuses newer calls and newer PTX.
+    /// The default, `None`, says 13.0 and takes any PTX that the simulator reads.
+    pub driver: Option<u32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { devices: 1, arch: 90, seed: 0, races: true }
+        Self {
+            devices: 1,
+            arch: 90,
+            seed: 0,
+            races: true,
+            peer_atomics: true,
+            host_atomics: true,
+            driver: None,
+        }
     }
 }
 
 impl Settings {
     fn encode(&self) -> String {
-        let Self { devices, arch, seed, races } = self;
-        format!("{devices} {arch} {seed} {races}")
+        let Self { devices, arch, seed, races, peer_atomics, host_atomics, driver } = self;
+        let driver = driver.unwrap_or(0);
+        format!("{devices} {arch} {seed} {races} {peer_atomics} {host_atomics} {driver}")
     }
 
     /// The defaults where no harness started the program, and `None` if they are garbled.
@@ -54,6 +71,9 @@ impl Settings {
             arch: words.next()?.parse().ok()?,
             seed: words.next()?.parse().ok()?,
             races: words.next()?.parse().ok()?,
+            peer_atomics: words.next()?.parse().ok()?,
+            host_atomics: words.next()?.parse().ok()?,
+            driver: Some(words.next()?.parse().ok()?).filter(|&version| version != 0),
         })
     }
 }

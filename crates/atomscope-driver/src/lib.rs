@@ -4,7 +4,8 @@
 //! and symbols. Kernels, memory and checking are `atomscope-sim`'s, the only crate here that it
 //! may depend on. Its Rust interface is [`Harness`], which starts a program with the library.
 //!
-//! `abi` is the C boundary, `calls` has a function for each call, and `driver` their shared state.
+//! `exports` has the symbols, `calls` a function for each, `driver` their shared state, and `abi`
+//! the types of C. Each uses only those after it.
 //! Its tests are whole programs under `atomscope run`, in `atomscope-cli`.
 
 #[cfg(target_os = "linux")]
@@ -13,6 +14,8 @@ mod abi;
 mod calls;
 #[cfg(target_os = "linux")]
 mod driver;
+#[cfg(target_os = "linux")]
+mod exports;
 mod harness;
 
 pub use harness::{Harness, Settings, Summary};

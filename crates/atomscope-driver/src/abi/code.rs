@@ -3,8 +3,6 @@
 use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
-use super::Pointer;
-
 /// A `CUresult` other than success.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Code(pub i32);
@@ -79,11 +77,10 @@ static TEXTS: LazyLock<Vec<(i32, [CString; 2])>> = LazyLock::new(|| {
     NAMES.iter().map(texts).chain([success]).collect()
 });
 
-pub(super) const NAME: usize = 0;
-pub(super) const DESCRIPTION: usize = 1;
-
-pub(super) fn text<const WHICH: usize>(number: i32, out: Pointer<usize>) -> Result {
-    let texts = TEXTS.iter().find(|(known, _)| *known == number);
-    out.write(texts.map_or(0, |(_, texts)| texts[WHICH].as_ptr().expose_provenance()))?;
-    Code::INVALID_VALUE.unless(texts.is_some())
+impl Code {
+    /// The name and the description of a number, which may be that of success.
+    pub(crate) fn texts(number: i32) -> Option<[&'static CStr; 2]> {
+        let (_, texts) = TEXTS.iter().find(|(known, _)| *known == number)?;
+        Some(texts.each_ref().map(CString::as_c_str))
+    }
 }

@@ -4,7 +4,8 @@ use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
-use super::{Argument, Code, Result};
+use super::argument::Argument;
+use super::code::{Code, Result};
 
 /// Points at one `T` or an array of them. Any bits must be a valid `T`.
 #[repr(transparent)]

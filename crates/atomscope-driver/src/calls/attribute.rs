@@ -1,21 +1,10 @@
-//! What the simulated device says of itself: the limits of an H100, but few multiprocessors, so
-//! that grids which are sized to fill it stay quick.
+//! What the simulated device says of itself.
 
 use atomscope_sim::Launch;
 
 use crate::abi::{Code, Pointer, Result};
 use crate::driver::Session;
-
-pub(crate) const MULTIPROCESSORS: u32 = 8;
-pub(crate) const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
-pub(crate) const RESIDENT_BLOCKS: u32 = MULTIPROCESSORS * BLOCKS_PER_MULTIPROCESSOR;
-pub(crate) const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
-/// What a block can have without asking for more.
-pub(crate) const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
-/// What each resident block takes besides its own.
-pub(crate) const RESERVED_SHARED_BYTES: u32 = 1024;
-pub(crate) const SHARED_BYTES_PER_MULTIPROCESSOR: u32 =
-    Launch::MAX_SHARED_BYTES + RESERVED_SHARED_BYTES;
+use crate::driver::card::*;
 
 pub(crate) fn of_device(s: &mut Session, out: Pointer<u32>, attribute: u32, device: u32) -> Result {
     s.device(device)?;
@@ -48,7 +37,7 @@ pub(crate) fn of_device(s: &mut Session, out: Pointer<u32>, attribute: u32, devi
         15 | 31 | 78 | 90 | 95 => 1,            // overlap, priorities, cooperative launches
         19 | 41 | 83 | 89 | 91 | 99 | 115 => 1, // mapped, managed and registered memory; pools
         79 | 80 | 126 => 1,                     // L1 caches; one synchronisation domain
-        86 => 1,                                // atomics with the host
+        86 => s.settings.host_atomics.into(),
         // Textures, graphs' memory, virtual memory and the rest are absent.
         17..=160 => 0,
         _ => return Err(Code::INVALID_VALUE),

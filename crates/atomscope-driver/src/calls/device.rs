@@ -70,7 +70,9 @@ pub(crate) fn peer_attribute(
     s.device(device.max(peer))?;
     Code::INVALID_DEVICE.unless(device != peer)?;
     Code::INVALID_VALUE.unless((1..=5).contains(&attribute))?;
-    out.write(matches!(attribute, ACCESS | NATIVE_ATOMICS).into())
+    out.write(
+        (attribute == ACCESS || attribute == NATIVE_ATOMICS && s.settings.peer_atomics).into(),
+    )
 }
 
 pub(crate) fn enable_peer(s: &mut Session, peer: Handle, flags: u32) -> Result {

@@ -2,59 +2,11 @@
 
 use atomscope_sim::{Entry, Launch};
 
-use super::attribute::MULTIPROCESSORS;
+use super::shape::{Config, shape, volume};
 use super::{library, occupancy};
 use crate::abi::{Code, Pointer, Result, Untyped};
+use crate::driver::card::MULTIPROCESSORS;
 use crate::driver::{Function, Handle, Session, report};
-
-/// `CUlaunchConfig`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Config {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: u32,
-    stream: Handle,
-    attributes: Pointer<Attribute>,
-    attribute_count: u32,
-}
-
-/// `CUlaunchAttribute`, whose value is a union.
-#[derive(Clone, Copy)]
-#[repr(C, align(8))]
-struct Attribute {
-    id: u32,
-    padding: u32,
-    value: [u32; 16],
-}
-
-impl Config {
-    pub(super) fn shape(self) -> Result<Launch> {
-        let mut launch = shape(self.grid, self.block, self.shared_bytes);
-        for index in 0..self.attribute_count as usize {
-            let Attribute { id, value: [x, y, z, ..], .. } = self.attributes.at(index).read()?;
-            match id {
-                2 => launch.cooperative = x != 0,
-                4 => launch.cluster = Some([x, y, z]),
-                // These tune caches and scheduling, or allow an overlap that need not happen.
-                0 | 1 | 5 | 6 | 8..=11 | 14 | 16 => {}
-                7 | 12 | 13 => return Err(report::unsupported(&format!("launch attribute {id}"))),
-                _ => return Err(Code::INVALID_VALUE),
-            }
-        }
-        Ok(launch)
-    }
-}
-
-fn shape(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Launch {
-    let mut launch = Launch::new(grid, block);
-    launch.shared_bytes = shared_bytes;
-    launch
-}
-
-pub(super) fn volume(dimensions: [u32; 3]) -> u32 {
-    dimensions.into_iter().fold(1, u32::saturating_mul)
-}
 
 pub(crate) fn plain(
     s: &mut Session,

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use atomscope_sim as sim;
 
-use super::attribute::DEFAULT_SHARED_BYTES;
 use crate::abi::{Code, Pointer, Result, Text, Untyped};
-use crate::driver::{Function, Handle, Module, Session, report};
+use crate::driver::card::DEFAULT_SHARED_BYTES;
+use crate::driver::{Function, Handle, Module, Session, report, version};
 
 /// The compiler's options. Only its logs mean anything here.
 #[derive(Clone, Copy)]
@@ -46,16 +46,15 @@ impl Options {
 }
 
 pub(super) fn parse(image: &[u8], options: Options) -> Result<sim::Module> {
-    let parsed = sim::Module::parse(image);
+    let parsed = match sim::Module::parse(image) {
+        Ok(module) => version::objection_to_ptx(module.version())
+            .map_or(Ok(module), |reason| Err((Code::UNSUPPORTED_PTX_VERSION, reason))),
+        Err(error) if error.line().is_some() => Err((Code::INVALID_PTX, error.to_string())),
+        Err(error) => Err((Code::NO_BINARY_FOR_GPU, error.to_string())),
+    };
     options.write_log(Options::INFO_LOG, "")?;
-    options.write_log(
-        Options::ERROR_LOG,
-        &parsed.as_ref().map_or_else(|e| e.to_string(), |_| String::new()),
-    )?;
-    parsed.map_err(|error| {
-        let code = if error.line().is_some() { Code::INVALID_PTX } else { Code::NO_BINARY_FOR_GPU };
-        report::refuse(code, format_args!("cannot load a module: {error}"))
-    })
+    options.write_log(Options::ERROR_LOG, parsed.as_ref().err().map_or("", |error| &error.1))?;
+    parsed.map_err(|(code, why)| report::refuse(code, format_args!("cannot load a module: {why}")))
 }
 
 pub(super) fn read_file(path: Text) -> Result<Vec<u8>> {

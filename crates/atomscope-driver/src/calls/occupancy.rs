@@ -1,12 +1,12 @@
 //! How many blocks fit on the device at once.
 
-use super::attribute::{
+use super::function::find;
+use super::shape::{Config, volume};
+use crate::abi::{Code, Pointer, Result};
+use crate::driver::card::{
     BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, RESERVED_SHARED_BYTES,
     SHARED_BYTES_PER_MULTIPROCESSOR, THREADS_PER_MULTIPROCESSOR,
 };
-use super::function::find;
-use super::launch::{Config, volume};
-use crate::abi::{Code, Pointer, Result};
 use crate::driver::{Function, Handle, Session};
 
 /// The blocks that one multiprocessor holds, or 0 if such a block cannot be launched.

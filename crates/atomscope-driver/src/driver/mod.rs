@@ -1,9 +1,11 @@
 //! The state that all calls share, behind one lock.
 
+pub(crate) mod card;
 mod objects;
 mod progress;
 mod queues;
 pub(crate) mod report;
+pub(crate) mod version;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -16,13 +18,14 @@ pub(crate) use objects::*;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
-use crate::Settings;
 use crate::abi::{Code, Result};
+use crate::harness::Settings;
 
 static DRIVER: OnceLock<Option<Mutex<Driver>>> = OnceLock::new();
 
 pub(crate) struct Driver {
     pub machine: Machine,
+    pub settings: Settings,
     pub arch: u32,
     pub devices: Vec<Device>,
     pub contexts: Table<Context>,
@@ -54,7 +57,7 @@ impl Driver {
         (config.devices, config.seed, config.races) =
             (settings.devices, settings.seed, settings.races);
         config.compute_capability = Some(settings.arch);
-        config.resident_blocks = crate::calls::attribute::RESIDENT_BLOCKS;
+        config.resident_blocks = card::RESIDENT_BLOCKS;
         let machine = Machine::new(config).map_err(|error| error.to_string())?;
         let mut driver = Self {
             machine,
@@ -70,6 +73,7 @@ impl Driver {
             allocations: BTreeMap::new(),
             stacks: FxHashMap::default(),
             activity: progress::Activity::new(),
+            settings,
         };
         driver.update_peer_access().map_err(|_| "cannot set up the devices")?;
         report::started();

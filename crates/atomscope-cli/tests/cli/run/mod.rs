@@ -2,6 +2,7 @@
 
 mod clients;
 mod errors;
+mod machines;
 mod memory;
 mod streams;
 
@@ -121,9 +122,13 @@ fn a_finding_outranks_the_programs_status() {
 
 #[test]
 fn bad_usage_is_status_2() {
-    for line in
-        ["run", "run --devices 0 -- true", "run --devices 99 -- true", "run --arch 9 -- true"]
-    {
+    for line in [
+        "run",
+        "run --devices 0 -- true",
+        "run --devices 99 -- true",
+        "run --arch 9 -- true",
+        "run --driver 535 -- true",
+    ] {
         exits_with(2, &mut atomscope(line));
     }
     let (_, stderr) = exits_with(2, &mut atomscope("run -- /no/such/program"));

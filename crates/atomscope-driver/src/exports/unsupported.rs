@@ -1,7 +1,7 @@
 //! Every other symbol of the driver. Each answers "not supported", so that no program is aborted by
 //! a missing one. A name here whose `_v2` works is the 32-bit form from before CUDA 4.
 
-use super::{Symbol, guard};
+use super::symbol::{Symbol, guard};
 use crate::driver::report;
 
 macro_rules! unsupported {

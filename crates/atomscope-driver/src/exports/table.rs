@@ -2,32 +2,12 @@
 //! and the function behind it. `+ _ptsz` or `+ _ptds` adds the symbol's twin for which stream 0 is
 //! the calling thread's own. Arguments at the end that only tune performance are left out.
 
-use super::{Argument, Pointer, Symbol, VERSION, code, guard, lookup};
+use super::symbol::Symbol;
+use crate::abi::Pointer;
 use crate::calls::copy::{self, AT_ONCE};
 use crate::calls::{attribute, context, device, event, function, launch, library, memory, module};
-use crate::calls::{fill, occupancy, pointer, pool, stream};
+use crate::calls::{fill, general, occupancy, pointer, pool, stream};
 use crate::driver::{self, Session};
-
-macro_rules! export {
-    ($name:ident $($suffix:ident)?, $since:literal, ($($argument:ident),*), $run:expr) => {{
-        const NAME: &str = concat!(stringify!($name) $(, stringify!($suffix))?);
-
-        #[unsafe(export_name = concat!(stringify!($name) $(, stringify!($suffix))?))]
-        unsafe extern "C" fn exported($($argument: usize),*) -> i32 {
-            // SAFETY: the program follows NVIDIA's reference for this call.
-            $(let $argument = unsafe { Argument::from_word($argument) };)*
-            guard(NAME, || $run)
-        }
-
-        Symbol { name: NAME, since: $since, address: || (exported as *const ()).expose_provenance() }
-    }};
-}
-
-macro_rules! without_session {
-    ($($name:ident($($argument:ident),*) $since:literal => $function:expr;)*) => {
-        &[$(export!($name, $since, ($($argument),*), $function($($argument),*))),*]
-    };
-}
 
 macro_rules! with_session {
     ($($name:ident $arguments:tt $since:literal $(+ $suffix:ident)? => $function:expr;)*) => {
@@ -41,14 +21,11 @@ macro_rules! with_session {
     };
 }
 
-#[allow(clippy::redundant_closure_call)]
 pub(super) static BEFORE_INIT: &[Symbol] = without_session! {
     cuInit(flags) 2000 => driver::initialize;
-    cuDriverGetVersion(out) 2020 => |out: Pointer<i32>| out.write(VERSION);
-    cuGetErrorName(error, out) 6000 => code::text::<{ code::NAME }>;
-    cuGetErrorString(error, out) 6000 => code::text::<{ code::DESCRIPTION }>;
-    cuGetProcAddress(name, out, version, flags) 11030 => lookup::address_or_fail;
-    cuGetProcAddress_v2(name, out, version, flags, status) 12000 => lookup::address;
+    cuDriverGetVersion(out) 2020 => general::driver_version;
+    cuGetErrorName(error, out) 6000 => general::error_text::<{ general::NAME }>;
+    cuGetErrorString(error, out) 6000 => general::error_text::<{ general::DESCRIPTION }>;
 };
 
 #[allow(clippy::redundant_closure_call)]

@@ -1,6 +1,14 @@
 //! `cuGetProcAddress`: from a base name and a version of CUDA to a symbol.
 
-use super::{Code, Pointer, Result, Symbol, Text, VERSION, table, unsupported};
+use super::symbol::Symbol;
+use super::{table, unsupported};
+use crate::abi::{Code, Pointer, Result, Text};
+use crate::driver::version;
+
+static SYMBOLS: &[Symbol] = without_session! {
+    cuGetProcAddress(name, out, version, flags) 11030 => address_or_fail;
+    cuGetProcAddress_v2(name, out, version, flags, status) 12000 => address;
+};
 
 const PER_THREAD_DEFAULT_STREAM: u64 = 2;
 
@@ -18,16 +26,17 @@ impl Symbol {
     }
 }
 
-pub(super) fn address(
+fn address(
     name: Text,
     out: Pointer<usize>,
-    version: i32,
+    version: u32,
     flags: u64,
     status: Pointer<i32>,
 ) -> Result {
-    Code::INVALID_VALUE.unless(version <= VERSION && flags <= PER_THREAD_DEFAULT_STREAM)?;
+    Code::INVALID_VALUE
+        .unless(version <= version::claimed() && flags <= PER_THREAD_DEFAULT_STREAM)?;
     let name = name.bytes()?;
-    let mut versions = [table::BEFORE_INIT, table::AFTER_INIT, unsupported::SYMBOLS]
+    let mut versions = [SYMBOLS, table::BEFORE_INIT, table::AFTER_INIT, unsupported::SYMBOLS]
         .into_iter()
         .flatten()
         .filter(|symbol| symbol.base_name().as_bytes() == name)
@@ -41,7 +50,7 @@ pub(super) fn address(
 }
 
 /// The first version has no status, and so fails where it finds nothing.
-pub(super) fn address_or_fail(name: Text, out: Pointer<usize>, version: i32, flags: u64) -> Result {
+fn address_or_fail(name: Text, out: Pointer<usize>, version: u32, flags: u64) -> Result {
     address(name, out, version, flags, Pointer::NULL)?;
     Code::NOT_FOUND.unless(out.read()? != 0)
 }

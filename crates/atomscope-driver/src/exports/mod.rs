@@ -1,0 +1,8 @@
+//! The symbols that the library exports.
+
+#[macro_use]
+mod symbol;
+
+mod lookup;
+mod table;
+mod unsupported;
