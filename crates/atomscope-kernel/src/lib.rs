@@ -29,68 +29,66 @@
 //! This crate owns what a kernel sees and how it is launched. It depends on `atomscope` and, on
 //! the host only, on the simulator, rayon and cudarc. Building it needs no CUDA toolkit.
 
-#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch, stdarch_nvptx))]
+#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch))]
+#![cfg_attr(target_arch = "nvptx64", feature(stdarch_nvptx))]
+
+// This file alone picks the vendor, since a crate's unstable features can be named nowhere else.
+#[cfg_attr(not(atomscope_device), path = "thread/host/mod.rs")]
+#[cfg_attr(all(atomscope_device, target_arch = "nvptx64"), path = "thread/cuda/mod.rs")]
+mod backend;
+
+#[cfg(any(
+    all(atomscope_device, not(target_arch = "nvptx64")),
+    all(target_arch = "nvptx64", not(atomscope_device)),
+))]
+compile_error!(
+    "atomscope-kernel's one GPU target is nvptx64-nvidia-cuda, with `--cfg atomscope_device`: \
+     let atomscope-build compile for the device"
+);
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!(
     "atomscope-kernel needs a 64-bit host: pointers and `usize` go to the GPU as they are"
 );
 
-mod ctx;
 mod dim;
+#[cfg(not(atomscope_device))]
+mod launch;
 mod macros;
-mod math;
 mod param;
-mod peers;
-mod shared;
-mod signature;
-mod slot;
-mod warp;
+#[cfg(not(atomscope_device))]
+mod platforms;
+mod thread;
 
 pub use atomscope;
 pub use bytemuck;
-pub use ctx::{Ctx, Stride};
 pub use dim::Dim3;
 pub use libm;
 pub use macros::{Param, embed_ptx, kernel};
-pub use math::FloatMath;
+pub use param::peers::{MAX_PEERS, Peers};
 pub use param::{Instance, Param, Plain};
-pub use peers::{MAX_PEERS, Peers};
-pub use slot::{Slot, Writable};
-pub use warp::Warp;
-
-#[cfg(atomscope_device)]
-mod device;
-#[cfg(not(atomscope_device))]
-mod gpu;
-#[cfg(not(atomscope_device))]
-mod host;
-#[cfg(atomscope_device)]
-mod print;
-#[cfg(not(atomscope_device))]
-mod run;
-#[cfg(not(atomscope_device))]
-mod sim;
-
-#[cfg(atomscope_device)]
-use device as backend;
-#[cfg(not(atomscope_device))]
-use host as backend;
+pub use thread::ctx::Ctx;
+pub use thread::math::FloatMath;
+pub use thread::slot::{Slot, Writable};
+pub use thread::stride::Stride;
+pub use thread::warp::Warp;
 #[cfg(not(atomscope_device))]
 pub use {
     atomscope_sim::{Counters, Finding, FindingKind},
     cudarc,
-    gpu::gpus,
-    run::arguments::Arg,
-    run::buffer::{Buffer, Cells},
-    run::call::{Call, RawCall},
-    run::devices::Devices,
-    run::error::{Error, ErrorKind, ThreadId},
-    run::executor::{Executor, Timing},
-    run::grid::Grid,
-    run::info::{DeviceInfo, Place},
-    run::module::Module,
-    sim::{Checking, Simulator},
+    launch::arguments::Arg,
+    launch::buffer::{Buffer, Cells},
+    launch::call::Call,
+    launch::devices::Devices,
+    launch::error::{Error, ErrorKind, ThreadId},
+    launch::executor::{Executor, Timing},
+    launch::grid::Grid,
+    launch::info::{DeviceInfo, Place},
+    launch::module::Module,
+    launch::raw::RawCall,
+    launch::target::Target,
+    platforms::cuda::gpus,
+    platforms::sim::{Checking, Simulator},
 };
 
 /// What most kernels and their launches need, with all of `atomscope`'s prelude.
@@ -111,15 +109,18 @@ pub mod prelude {
 /// For the code that the macros write. Not covered by semantic versioning.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__builds as builds;
+    pub use crate::param::wire::{Pair, Wire};
+    pub use crate::thread::shared::SharedMemory;
     #[cfg(atomscope_device)]
-    pub use crate::device::enter;
-    pub use crate::param::{Pair, Wire};
-    pub use crate::shared::SharedMemory;
+    pub use crate::{__entry as entry, thread::entry::enter};
     #[cfg(not(atomscope_device))]
     pub use crate::{
-        host::Runner,
-        run::arguments::{Arguments, Reader, Sent},
-        run::module::embed,
+        backend::block::Runner,
+        launch::arguments::{Arguments, Sent},
+        launch::module::embed,
+        param::wire::Reader,
+        thread::entry::run_threads,
     };
 
     pub type Head<P> = <P as crate::Param>::Head;

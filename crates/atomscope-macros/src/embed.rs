@@ -19,17 +19,16 @@ pub(crate) fn ptx() -> TokenStream {
     } else {
         quote!(::core::result::Result::Err(#NO_BUILD_SCRIPT))
     };
-    quote! {
+    let host = quote! {
         /// The PTX of this crate's kernels.
-        #[cfg(not(atomscope_device))]
         pub static PTX: ::atomscope_kernel::Module = ::atomscope_kernel::__private::embed(#images);
 
         // Kernels refer to this module, so its name is the error that a crate without it gets.
-        #[cfg(not(atomscope_device))]
         #[allow(dead_code, unused_imports)]
         mod __add_embed_ptx_to_the_crate_root {
             pub(crate) use super::PTX;
             pub(crate) trait KernelNamesMustDiffer<const HASH: u64> {}
         }
-    }
+    };
+    quote!(::atomscope_kernel::__private::builds! { host { #host } device {} })
 }

@@ -15,7 +15,8 @@ use crate::signature::{Kernel, Kind, Parameter};
 
 pub(crate) fn kernel(kernel: &Kernel) -> TokenStream {
     let (marker, host, device) = (marker(kernel), host(kernel), device(kernel));
-    quote!(#marker #host #device)
+    let private = private();
+    quote!(#marker #private::builds! { host { #host } device { #device } })
 }
 
 fn private() -> TokenStream {
@@ -209,7 +210,6 @@ fn host(kernel: &Kernel) -> TokenStream {
     let (types, heads, tails) = sent(kernel);
     let (body, unique, signature) = (body(kernel), unique_names(kernel), signature(kernel));
     quote! {
-        #[cfg(not(atomscope_device))]
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name<'call, #bounds>(#(#inputs),*) -> ::atomscope_kernel::Call<'call>
@@ -224,8 +224,11 @@ fn host(kernel: &Kernel) -> TokenStream {
 
                 unsafe fn __threads<#bounds>(__runner: #private::Runner<'_>) #inner_clause {
                     let mut __reader = __runner.arguments();
-                    #(let (#heads, #tails) = __reader.read::<#types>();)*
-                    __runner.run_threads(|__ctx| unsafe {
+                    #(
+                        let #heads = __reader.read::<#private::Head<#types>>();
+                        let #tails = __reader.read::<#private::Tail<#types>>();
+                    )*
+                    #private::run_threads(__runner, |__ctx| unsafe {
                         __thread::<#(#names),*>(__ctx, #(#heads, #tails),*)
                     });
                 }
@@ -260,7 +263,6 @@ fn device(kernel: &Kernel) -> TokenStream {
     let (types, heads, tails) = sent(kernel);
     let entries = kernel.entries.iter().map(|(instance, entry)| {
         let (args, signature) = (&instance.0, signature(kernel));
-        let comment = format!("// atomscope signature {entry} {{}}");
         // The parameters' types mention the generic names, so give those their values here.
         let aliases = kernel.generics.params.iter().zip(args).map(|(param, arg)| match param {
             GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
@@ -274,13 +276,10 @@ fn device(kernel: &Kernel) -> TokenStream {
             #[cfg(atomscope_root)]
             const _: () = {
                 #(#aliases)*
-                #[unsafe(export_name = #entry)]
-                #[allow(improper_ctypes_definitions)]
-                unsafe extern "ptx-kernel" fn __entry(
-                    #(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*
-                ) {
-                    unsafe {
-                        ::core::arch::asm!(#comment, const #signature, options(nomem, nostack));
+                #private::entry! {
+                    name: #entry,
+                    signature: #signature,
+                    fn(#(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*) {
                         __thread::<#(#args),*>(#private::enter(), #(#heads, #tails),*)
                     }
                 }
@@ -290,7 +289,6 @@ fn device(kernel: &Kernel) -> TokenStream {
     let body = body(kernel);
     // The function exists so that a `use` of the kernel's name compiles for the device too.
     quote! {
-        #[cfg(atomscope_device)]
         #(#attrs)*
         #[allow(dead_code, unexpected_cfgs)]
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]

@@ -128,15 +128,7 @@ impl<'a> Struct<'a> {
             quote!(()),
             |rest, field| quote!(#private::Pair(#private::Pair(#field.0, #field.1), #rest)),
         );
-        quote! {
-            #[doc = #doc]
-            #[derive(Clone, Copy, Debug)]
-            #[allow(dead_code)]
-            #vis struct #twin<#(#args),*> {
-                #(#[doc = #field_docs] #field_vis #members: #args,)*
-            }
-
-            #[cfg(not(atomscope_device))]
+        let bind = quote! {
             unsafe impl #generics ::atomscope_kernel::Arg<'__call, #erased> for #twin<#(#args),*>
             #clause
             {
@@ -145,6 +137,16 @@ impl<'a> Struct<'a> {
                     (#head, ())
                 }
             }
+        };
+        quote! {
+            #[doc = #doc]
+            #[derive(Clone, Copy, Debug)]
+            #[allow(dead_code)]
+            #vis struct #twin<#(#args),*> {
+                #(#[doc = #field_docs] #field_vis #members: #args,)*
+            }
+
+            #private::builds! { host { #bind } device {} }
         }
     }
 }

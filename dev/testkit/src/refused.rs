@@ -16,6 +16,7 @@ pub fn check(name: &str, libraries: &[&str]) {
     // An object file, since some refusals come only when code is generated.
     let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
         .args([&file, "--edition=2024", "--crate-type=lib", "--emit=obj", "-Awarnings"])
+        .arg("--check-cfg=cfg(test)")
         .arg(format!("--out-dir={}", output.path().display()))
         .arg(format!("-Ldependency={}", deps.display()))
         .args(libraries.iter().map(library))

@@ -28,3 +28,8 @@ fn two_kernels_cannot_share_an_entry_name() {
 fn a_missing_module_names_the_remedy() {
     check("no_module");
 }
+
+#[test]
+fn only_a_cfg_that_the_user_wrote_needs_a_build_script() {
+    check("no_build_script");
+}

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use atomscope_kernel::prelude::*;
-use atomscope_kernel::{Checking, Error, ErrorKind, FindingKind, Simulator};
+use atomscope_kernel::{Checking, Error, ErrorKind, FindingKind, Simulator, Target};
 use atomscope_kernel_tests::{PTX, faults::*, indices::visit};
 use atomscope_testkit::{needs, on_executors};
 
-use crate::{alone, assert_fails};
+use crate::{alone, assert_fails, in_own_process};
 
 fn count_narrowly(exec: &Executor, blocks: u32) -> Result<(), Error> {
     exec.launch(Grid::new(blocks, 32), narrow_scope(&mut exec.zeros(1)?))
@@ -93,4 +93,29 @@ fn untyped_arguments_are_checked_against_the_entry(exec: &Executor) {
     // SAFETY: the simulator refuses it.
     let launched = exec.launch(alone(), unsafe { PTX.call("visit").value(0u32).finish() });
     assert_fails(launched, ErrorKind::InvalidArgument, &["[8, 8]", "[4]"]);
+}
+
+#[needs(device)]
+#[test]
+fn the_environment_says_what_the_simulator_is() {
+    if in_own_process(&[("ATOMSCOPE_TARGET", "sm_80")]) {
+        let exec = Executor::sim().unwrap();
+        assert_eq!(exec.info().target(), Some(Target::Sm(80)));
+        assert_eq!(exec.to_string(), "simulated device 0 (sm_80)");
+        exec.launch(alone(), visit(&mut exec.zeros(1).unwrap())).unwrap();
+        let chosen = Simulator::new().target(Target::Sm(75)).executor().unwrap();
+        assert_eq!(chosen.info().capability, Some(75));
+        assert_eq!(PTX.targets(), [Target::Sm(70), Target::Sm(90)]);
+        assert!(PTX.code(Target::Sm(80)).unwrap().contains(".target sm_70"));
+    }
+}
+
+#[test]
+fn an_unknown_target_is_named() {
+    for text in ["90", "sm_", "sm_+90", "sm_90a", "SM_90", "gfx942"] {
+        assert_fails(text.parse::<Target>(), ErrorKind::InvalidArgument, &[text, "as in sm_90"]);
+    }
+    if in_own_process(&[("ATOMSCOPE_TARGET", "hopper")]) {
+        assert_fails(Executor::sim(), ErrorKind::InvalidArgument, &["ATOMSCOPE_TARGET=hopper"]);
+    }
 }

@@ -1,0 +1,191 @@
+//! PTX for one or more architectures, and the choice among them.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use super::lock;
+use crate::param::signature;
+use crate::{Error, ErrorKind, Target};
+
+/// What `atomscope-build` made: PTX by compute capability, or why there is none.
+pub(crate) type Built = Result<&'static [(u32, &'static str)], &'static str>;
+
+/// The PTX of a crate's kernels, or any other PTX text.
+///
+/// [`embed_ptx!`](crate::embed_ptx) defines one as `PTX`. An executor loads it on first use.
+pub struct Module {
+    source: Source,
+    /// Tells modules apart in an executor's cache, and shows when one has been dropped.
+    identity: OnceLock<Arc<()>>,
+    /// The device's hash of each entry's parameters, by architecture.
+    signatures: OnceLock<HashMap<u32, HashMap<String, u64>>>,
+}
+
+enum Source {
+    Built(Built),
+    Text(String),
+}
+
+/// The module of a crate's own kernels.
+pub const fn embed(images: Built) -> Module {
+    Module::new(Source::Built(images))
+}
+
+impl Module {
+    const fn new(source: Source) -> Self {
+        Self { source, identity: OnceLock::new(), signatures: OnceLock::new() }
+    }
+
+    /// A module of PTX from anywhere. The text is not read until a launch needs it.
+    pub fn from_ptx(text: impl Into<String>) -> Self {
+        Self::new(Source::Text(text.into()))
+    }
+
+    /// The best PTX for a device of this compute capability, such as 90: that of the newest
+    /// architecture that is not newer.
+    ///
+    /// # Errors
+    ///
+    /// If there is none. The message says how to get some.
+    pub fn ptx(&self, capability: u32) -> Result<&str, Error> {
+        self.image(capability).map(|(_, text)| text)
+    }
+
+    /// The compute capabilities that the PTX was compiled for.
+    pub fn capabilities(&self) -> Vec<u32> {
+        self.images().into_iter().map(|(arch, _)| arch).collect()
+    }
+
+    /// The best code for a device of this target, as [`ptx`](Self::ptx) picks it.
+    ///
+    /// # Errors
+    ///
+    /// If there is none. The message says how to get some.
+    pub fn code(&self, target: Target) -> Result<&str, Error> {
+        let Target::Sm(capability) = target;
+        self.ptx(capability)
+    }
+
+    /// What the module was compiled for.
+    pub fn targets(&self) -> Vec<Target> {
+        self.capabilities().into_iter().map(Target::Sm).collect()
+    }
+
+    fn images(&self) -> Vec<(u32, &str)> {
+        match &self.source {
+            Source::Built(images) => images.unwrap_or_default().to_vec(),
+            Source::Text(text) => vec![(target_of(text), text)],
+        }
+    }
+
+    pub(crate) fn image(&self, capability: u32) -> Result<(u32, &str), Error> {
+        let runnable = self.images().into_iter().filter(|&(arch, _)| arch <= capability);
+        runnable.max_by_key(|&(arch, _)| arch).ok_or_else(|| {
+            let archs: Vec<_> =
+                self.capabilities().iter().map(|arch| format!("sm_{arch}")).collect();
+            let have = archs.join(", ");
+            let reason = match self.source {
+                Source::Built(Err(reason)) => reason.to_owned(),
+                Source::Built(_) => {
+                    format!("it was built for {have}. Add {capability} to `archs` in build.rs")
+                }
+                Source::Text(_) => format!("its target is {have}"),
+            };
+            Error::new(ErrorKind::NoCode, format!("there is no PTX for sm_{capability}: {reason}"))
+        })
+    }
+
+    /// Refuses a kernel whose parameters are not the same in the two builds.
+    pub(crate) fn check_signature(
+        &self,
+        capability: u32,
+        entry: &str,
+        ours: u64,
+    ) -> Result<(), Error> {
+        // Other text came through an `unsafe` call, whose caller vouches for its parameters.
+        if matches!(self.source, Source::Text(_)) {
+            return Ok(());
+        }
+        let (arch, _) = self.image(capability)?;
+        let read = |(arch, text)| (arch, signature::read(text));
+        let all = self.signatures.get_or_init(|| self.images().into_iter().map(read).collect());
+        match all[&arch].get(entry) {
+            Some(&theirs) if theirs == ours => Ok(()),
+            Some(_) => Err(Error::invalid(format!(
+                "its parameters have one layout on the host and another on sm_{arch}: look for a \
+                 type, a field or a length that `cfg` defines differently, and make the two agree"
+            ))),
+            None => Err(self.missing_entry()),
+        }
+    }
+
+    /// Refuses a cluster launch of PTX that cannot tell which cluster it is in.
+    pub(crate) fn check_clusters(&self, capability: u32) -> Result<(), Error> {
+        match self.image(capability)? {
+            (arch @ ..90, _) if matches!(self.source, Source::Built(_)) => Err(Error::new(
+                ErrorKind::NoCode,
+                format!(
+                    "a cluster launch needs PTX for sm_90, and the best here is for sm_{arch}. \
+                     Add 90 to `archs` in build.rs"
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn missing_entry(&self) -> Error {
+        let remedy = match self.source {
+            Source::Built(_) => {
+                "only the library is compiled for the device, and without `cfg(test)`: \
+                 move the kernel there"
+            }
+            Source::Text(_) => "check the name against its `.entry` lines",
+        };
+        Error::new(ErrorKind::NoCode, format!("the PTX has no such entry; {remedy}"))
+    }
+}
+
+/// The number in `.target sm_90`. Text without one gets 0, and the loader says what is wrong.
+fn target_of(text: &str) -> u32 {
+    let target = text.lines().find_map(|line| line.trim_start().strip_prefix(".target"));
+    let number = target.and_then(|target| target.split_once("sm_")).map_or("", |(_, rest)| rest);
+    number.split(|c: char| !c.is_ascii_digit()).next().and_then(|n| n.parse().ok()).unwrap_or(0)
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("capabilities", &self.capabilities()).finish_non_exhaustive()
+    }
+}
+
+/// One device's loaded form of each module.
+pub(crate) struct Loaded<T>(Mutex<HashMap<usize, Entry<T>>>);
+
+/// A module's identity, and its loaded form.
+type Entry<T> = (Weak<()>, Arc<T>);
+
+impl<T> Loaded<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    /// Loads the module once, however many threads ask, and forgets those that were dropped.
+    pub(crate) fn get_or_load(
+        &self,
+        module: &Module,
+        load: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<Arc<T>, Error> {
+        let identity = module.identity.get_or_init(Arc::default);
+        // The `Weak` keeps this address from being given to another module.
+        let key = Arc::as_ptr(identity).addr();
+        let mut modules = lock(&self.0);
+        if let Some((_, loaded)) = modules.get(&key) {
+            return Ok(Arc::clone(loaded));
+        }
+        modules.retain(|_, (identity, _)| identity.strong_count() > 0);
+        let loaded = Arc::new(load()?);
+        modules.insert(key, (Arc::downgrade(identity), Arc::clone(&loaded)));
+        Ok(loaded)
+    }
+}

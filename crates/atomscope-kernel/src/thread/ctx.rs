@@ -1,0 +1,165 @@
+//! What a running thread knows about itself and its launch.
+
+use super::stride::Stride;
+use super::warp::Warp;
+use crate::Dim3;
+use crate::backend::Thread;
+
+/// A kernel's first parameter: this thread's place in the launch, and its ways to wait for others.
+///
+/// It is `Copy`, so pass it by value to the functions that a kernel calls. The `_idx` and `_dim`
+/// methods are CUDA's three-dimensional ones. The `_id`, `_size` and `_count` methods number the
+/// same things in one line, with `x` varying fastest.
+#[derive(Clone, Copy, Debug)]
+pub struct Ctx<'k> {
+    pub(crate) thread: Thread<'k>,
+}
+
+impl<'k> Ctx<'k> {
+    /// Whether this is the host build. It is false on the simulator, which runs the GPU's code.
+    #[inline(always)]
+    pub const fn is_host(self) -> bool {
+        cfg!(not(atomscope_device))
+    }
+
+    /// This thread's index in its block.
+    #[doc(alias = "threadIdx")]
+    #[inline(always)]
+    pub fn thread_idx(self) -> Dim3 {
+        self.thread.thread_idx()
+    }
+
+    /// This block's index in the grid.
+    #[doc(alias = "blockIdx")]
+    #[inline(always)]
+    pub fn block_idx(self) -> Dim3 {
+        self.thread.block_idx()
+    }
+
+    /// This cluster's index in the grid.
+    #[inline(always)]
+    pub fn cluster_idx(self) -> Dim3 {
+        self.block_idx().zip(self.cluster_dim(), |block, size| block / size.max(1))
+    }
+
+    /// This thread's index in the grid along each axis: `block_idx * block_dim + thread_idx`.
+    #[inline(always)]
+    pub fn global_idx(self) -> Dim3<usize> {
+        let first = self.block_idx().zip(self.block_dim(), |i, size| i as usize * size as usize);
+        let Dim3 { x, y, z } = self.thread_idx();
+        Dim3 { x: first.x + x as usize, y: first.y + y as usize, z: first.z + z as usize }
+    }
+
+    /// The size of a block, in threads.
+    #[doc(alias = "blockDim")]
+    #[inline(always)]
+    pub fn block_dim(self) -> Dim3 {
+        self.thread.block_dim()
+    }
+
+    /// The size of a cluster, in blocks. Without a cluster launch, each block is a cluster.
+    #[inline(always)]
+    pub fn cluster_dim(self) -> Dim3 {
+        self.thread.cluster_dim()
+    }
+
+    /// The size of the grid, in blocks.
+    #[doc(alias = "gridDim")]
+    #[inline(always)]
+    pub fn grid_dim(self) -> Dim3 {
+        self.thread.grid_dim()
+    }
+
+    /// This thread's number in its block, below [`block_size`](Self::block_size).
+    #[inline(always)]
+    pub fn thread_id(self) -> usize {
+        self.thread.thread_id()
+    }
+
+    /// This block's number in the grid, below [`block_count`](Self::block_count).
+    #[inline(always)]
+    pub fn block_id(self) -> usize {
+        self.thread.block_id()
+    }
+
+    /// This thread's number in the grid, below [`thread_count`](Self::thread_count).
+    #[inline(always)]
+    pub fn global_id(self) -> usize {
+        self.block_id() * self.block_size() + self.thread_id()
+    }
+
+    /// The number of threads in a block.
+    #[inline(always)]
+    pub fn block_size(self) -> usize {
+        self.thread.block_size()
+    }
+
+    /// The number of blocks in the grid.
+    #[inline(always)]
+    pub fn block_count(self) -> usize {
+        self.thread.block_count()
+    }
+
+    /// The number of threads in the grid.
+    #[inline(always)]
+    pub fn thread_count(self) -> usize {
+        self.block_count() * self.block_size()
+    }
+
+    /// The grid-stride loop: this thread's share of `0..len`, whatever the size of the grid.
+    ///
+    /// Each index goes to exactly one thread, and to the same one for the same `len`. Which one
+    /// depends on the place: a GPU interleaves its threads, and the host gives each a contiguous
+    /// run. Threads may get different numbers of indices, so keep barriers out of the loop.
+    #[inline(always)]
+    pub fn stride(self, len: usize) -> Stride {
+        Stride::new(self.global_id(), self.thread_count(), len)
+    }
+
+    /// Like [`stride`](Self::stride), but each block covers all of `0..len` by itself.
+    #[inline(always)]
+    pub fn block_stride(self, len: usize) -> Stride {
+        Stride::new(self.thread_id(), self.block_size(), len)
+    }
+
+    /// Waits for every thread of the block, and makes their earlier writes visible to it.
+    ///
+    /// The threads may arrive at different calls. If one returns from the kernel instead, the
+    /// launch fails on the host.
+    #[doc(alias = "__syncthreads", alias = "sync_threads")]
+    #[inline(always)]
+    pub fn barrier(self) {
+        self.thread.barrier();
+    }
+
+    /// Lets other threads run. Call it in every loop that waits for another thread: on the host
+    /// that thread may share this one's core, and would otherwise never start.
+    #[doc(alias = "spin_loop", alias = "__nanosleep")]
+    #[inline(always)]
+    pub fn spin(self) {
+        self.thread.spin();
+    }
+
+    /// Nanoseconds since some fixed moment, to bound a wait. Simulated time on the simulator.
+    #[doc(alias = "globaltimer")]
+    #[inline(always)]
+    pub fn clock_ns(self) -> u64 {
+        self.thread.clock_ns()
+    }
+
+    /// This thread's warp: 32 lanes, or fewer at the end of a block of another size.
+    #[inline(always)]
+    pub fn warp(self) -> Warp<'k> {
+        let lanes = (self.block_size() - (self.thread_id() & !31)).min(32);
+        Warp::new(self.thread, u32::MAX >> (32 - lanes))
+    }
+
+    /// The lanes of this warp that happen to be here together, for use in divergent code.
+    ///
+    /// Any set that has this lane is a possible answer. On the host it is this lane alone.
+    #[doc(alias = "__activemask")]
+    #[inline(always)]
+    pub fn active_lanes(self) -> Warp<'k> {
+        Warp::new(self.thread, self.thread.active_mask())
+    }
+}

@@ -1,0 +1,77 @@
+//! A thread's place in its launch, from the special registers.
+
+use core::arch::{asm, nvptx};
+
+use super::Thread;
+use crate::Dim3;
+
+macro_rules! dimensions {
+    ($($name:ident: $x:ident $y:ident $z:ident;)*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name(self) -> Dim3 {
+            // SAFETY: reading a special register has no effect.
+            unsafe { Dim3 { x: nvptx::$x() as u32, y: nvptx::$y() as u32, z: nvptx::$z() as u32 } }
+        }
+    )*};
+}
+
+/// Reads a 32-bit special register that is constant for the thread.
+macro_rules! register {
+    ($name:literal) => {{
+        let value: u32;
+        // SAFETY: reading a special register has no effect.
+        unsafe {
+            asm!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value, options(pure, nomem, nostack));
+        }
+        value
+    }};
+}
+
+impl Thread<'_> {
+    dimensions! {
+        thread_idx: _thread_idx_x _thread_idx_y _thread_idx_z;
+        block_idx: _block_idx_x _block_idx_y _block_idx_z;
+        block_dim: _block_dim_x _block_dim_y _block_dim_z;
+        grid_dim: _grid_dim_x _grid_dim_y _grid_dim_z;
+    }
+
+    #[inline(always)]
+    pub(crate) fn cluster_dim(self) -> Dim3 {
+        #[cfg(not(target_feature = "sm_90"))]
+        return Dim3 { x: 1, y: 1, z: 1 };
+        #[cfg(target_feature = "sm_90")]
+        Dim3 {
+            x: register!("cluster_nctaid.x"),
+            y: register!("cluster_nctaid.y"),
+            z: register!("cluster_nctaid.z"),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn thread_id(self) -> usize {
+        let (size, index) = (self.block_dim(), self.thread_idx());
+        ((index.z * size.y + index.y) * size.x + index.x) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_id(self) -> usize {
+        self.grid_dim().position_of(self.block_idx())
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_size(self) -> usize {
+        let size = self.block_dim();
+        (size.x * size.y * size.z) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_count(self) -> usize {
+        let size = self.grid_dim();
+        (size.y * size.z) as usize * size.x as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn lane(self) -> u32 {
+        register!("laneid") & 31
+    }
+}

@@ -1,0 +1,46 @@
+//! The grid-stride loop.
+
+use core::iter::FusedIterator;
+
+/// One thread's indices, from [`Ctx::stride`](crate::Ctx::stride) or
+/// [`Ctx::block_stride`](crate::Ctx::block_stride).
+#[derive(Clone, Debug)]
+#[must_use = "iterators do nothing unless consumed"]
+pub struct Stride {
+    next: usize,
+    end: usize,
+    step: usize,
+}
+
+impl Stride {
+    #[inline(always)]
+    pub(super) fn new(id: usize, threads: usize, len: usize) -> Self {
+        if cfg!(atomscope_device) {
+            return Self { next: id, end: len, step: threads };
+        }
+        // A core's cache and prefetcher want neighbours in time, not neighbours across threads.
+        if len <= threads {
+            return Self { next: id, end: len.min(id + 1), step: 1 };
+        }
+        let (each, extra) = (len / threads, len % threads);
+        let next = id * each + id.min(extra);
+        Self { next, end: next + each + usize::from(id < extra), step: 1 }
+    }
+}
+
+impl Iterator for Stride {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let index = self.next;
+        if index >= self.end {
+            return None;
+        }
+        // To wrap, a loop would have to get through nearly 2^64 indices.
+        self.next = index.wrapping_add(self.step);
+        Some(index)
+    }
+}
+
+impl FusedIterator for Stride {}
