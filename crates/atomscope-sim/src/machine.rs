@@ -185,6 +185,16 @@ impl Machine {
         self.allocation(self.modules.address_of(module, name)?)
     }
 
+    /// Makes later launches find a module's global variable at `address`, as managed variables
+    /// need. Nothing is copied, and initialisers that point at the variable stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// If the module is not loaded, or has no such variable.
+    pub fn bind(&mut self, module: ModuleId, name: &str, address: u64) -> Result<(), Error> {
+        self.modules.get_mut(module)?.bind(name, address)
+    }
+
     /// Makes a stream on a device.
     ///
     /// # Errors
@@ -278,6 +288,26 @@ impl Machine {
     pub fn wait(&mut self, stream: Stream, event: Event) -> Result<(), Error> {
         self.scheduler.streams.validate(event)?;
         self.scheduler.streams.push(stream, Command::Wait(event))
+    }
+
+    /// Holds back a stream's later work until the returned event is [resumed](Self::resume), so
+    /// that the host can do something at this point of the stream.
+    ///
+    /// # Errors
+    ///
+    /// If the stream is not this machine's.
+    pub fn pause(&mut self, stream: Stream) -> Result<Event, Error> {
+        self.scheduler.streams.push(stream, Command::Pause { is_resumed: false })?;
+        self.record(stream)
+    }
+
+    /// Ends a [pause](Self::pause). It does nothing if a fault has dropped that.
+    ///
+    /// # Errors
+    ///
+    /// If the event is not this machine's.
+    pub fn resume(&mut self, pause: Event) -> Result<(), Error> {
+        self.scheduler.streams.resume(pause)
     }
 
     /// Runs all streams, interleaved, until `work` is finished. A race does not stop it: see

@@ -22,11 +22,23 @@ pub struct Finding {
 
 impl Finding {
     /// Whether both are of one kind and at the same lines, whatever the threads and the seed.
+    ///
+    /// With no line info, nothing marks the copies that unrolling made. So there two races are the
+    /// same if the same sorts of access, in the same kernels, meet in one buffer or variable.
     pub fn is_same_as(&self, other: &Self) -> bool {
+        let memory = self.raced_memory();
+        let is_same_memory = memory.is_some() && memory == other.raced_memory();
         let covers = |a: &Self, b: &Self| {
-            a.places.iter().all(|place| b.places.iter().any(|other| place.is_same_as(other)))
+            let has = |place: &Place| b.places.iter().any(|p| place.is_same_as(p, is_same_memory));
+            a.places.iter().all(has)
         };
         self.kind == other.kind && covers(self, other) && covers(other, self)
+    }
+
+    /// The end of a race's message, which names the buffer or variable but not the byte.
+    fn raced_memory(&self) -> Option<&str> {
+        let (_, place) = self.message.split_once("byte ")?;
+        Some(place.split_once(" of ")?.1).filter(|_| self.kind == FindingKind::Race)
     }
 }
 
@@ -114,9 +126,9 @@ impl Place {
     }
 
     /// Unrolling copies one line of source into many of PTX, which are all one place.
-    fn is_same_as(&self, other: &Self) -> bool {
-        let same_line = if self.sources.is_empty() {
-            self.ptx_line == other.ptx_line
+    fn is_same_as(&self, other: &Self, is_same_memory: bool) -> bool {
+        let same_line = if self.sources.is_empty() && other.sources.is_empty() {
+            is_same_memory || self.ptx_line == other.ptx_line
         } else {
             self.sources == other.sources
         };

@@ -50,7 +50,8 @@ pub enum Progress {
     Done,
     /// The steps ran out.
     Running,
-    /// Every thread waits or spins. Only the host can end that, by a write or by more work.
+    /// Every thread waits or spins. Only the host can end that, by a write, by more work or by
+    /// [resuming](crate::Machine::resume) a stream.
     Stuck,
 }
 

@@ -14,6 +14,9 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// Whether all blocks must run at once.
     pub cooperative: bool,
+    /// Whether it is a programmatic dependent launch, whose threads follow the kernel before it in
+    /// its stream only once they have executed `griddepcontrol.wait`.
+    pub dependent: bool,
 }
 
 impl Launch {
@@ -26,6 +29,6 @@ impl Launch {
 
     /// A plain launch with no dynamic shared memory.
     pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
-        Self { grid, block, cluster: None, shared_bytes: 0, cooperative: false }
+        Self { grid, block, cluster: None, shared_bytes: 0, cooperative: false, dependent: false }
     }
 }

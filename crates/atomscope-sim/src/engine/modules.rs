@@ -20,6 +20,8 @@ pub(crate) struct Loaded {
     pub device: u32,
     /// The generic address of each variable, or 0 for a shared one.
     addresses: Vec<u64>,
+    /// The addresses of those that the host has bound to its own allocations.
+    bound: FxHashMap<usize, u64>,
     kernels: FxHashMap<FunctionId, Rc<Kernel>>,
 }
 
@@ -34,6 +36,7 @@ impl Modules {
             module: module.clone(),
             device,
             addresses: Vec::new(),
+            bound: FxHashMap::default(),
             kernels: FxHashMap::default(),
         };
         if let Err(error) = loaded.place_variables(memory) {
@@ -59,14 +62,30 @@ impl Modules {
 
     pub(crate) fn address_of(&self, id: ModuleId, name: &str) -> Option<u64> {
         let loaded = self.0.get(id.0)?.as_ref()?;
-        let mut variables = loaded.module.program().variables.iter().zip(&loaded.addresses);
-        variables
-            .find(|&(variable, &address)| variable.name == name && address != 0)
-            .map(|(_, &address)| address)
+        loaded.find(name).map(|variable| loaded.address(variable))
     }
 }
 
 impl Loaded {
+    fn find(&self, name: &str) -> Option<usize> {
+        let mut variables = self.module.program().variables.iter().zip(&self.addresses);
+        variables.position(|(variable, &address)| variable.name == name && address != 0)
+    }
+
+    fn address(&self, variable: usize) -> u64 {
+        *self.bound.get(&variable).unwrap_or(&self.addresses[variable])
+    }
+
+    pub(crate) fn bind(&mut self, name: &str, address: u64) -> Result<(), Error> {
+        let is_global = |&id: &usize| self.module.program().variables[id].space == Space::Global;
+        let variable = self.find(name).filter(is_global).ok_or_else(|| {
+            Error::InvalidValue(format!("there is no variable `{name}`; name a `.global` one"))
+        })?;
+        self.bound.insert(variable, address);
+        self.kernels.clear();
+        Ok(())
+    }
+
     fn place_variables(&mut self, memory: &mut Memory) -> Result<(), Error> {
         let variables = &self.module.program().variables;
         for Variable { name, space, size, align, .. } in variables {
@@ -105,7 +124,7 @@ impl Loaded {
     }
 
     fn address_in_own_space(&self, variable: usize) -> u64 {
-        self.addresses[variable]
+        self.address(variable)
             .wrapping_sub(windows::start(self.module.program().variables[variable].space))
     }
 

@@ -114,6 +114,10 @@ impl Scheduler {
             if events.iter().all(|&event| self.streams.has_passed(event)) {
                 return Ok(Progress::Done);
             }
+            // Every stream that is left waits for a pause.
+            if self.clusters.is_empty() {
+                return Ok(Progress::Stuck);
+            }
             if self.world.counters.steps >= end {
                 return Ok(Progress::Running);
             }
@@ -195,6 +199,7 @@ impl Scheduler {
         let Running { grid, stream, acquired, .. } = self.launches.remove(position);
         self.world.memory.free(grid.workspace);
         self.streams.finish(stream, Some(grid.operation), &acquired, self.world.now());
+        *self.streams.early(stream) = grid.before_dependents().clone();
         self.start_commands()
     }
 
@@ -218,7 +223,7 @@ impl Scheduler {
         while let Some((stream, command, clock)) = self.streams.start_next(&mut self.world.rng) {
             let device = self.streams.device(stream)?;
             match command {
-                Command::Wait(_) => {
+                Command::Wait(_) | Command::Pause { .. } => {
                     self.streams.finish(stream, None, &Clock::Empty, self.world.now())
                 }
                 Command::Transfer(transfer) => {
@@ -256,7 +261,9 @@ impl Scheduler {
             device,
             operation,
             serial,
-            clock,
+            clock: if shape.launch.dependent { self.streams.early(stream) } else { &clock }.clone(),
+            after_wait: clock,
+            waits_first: Default::default(),
             workspace,
             has_peers,
         });

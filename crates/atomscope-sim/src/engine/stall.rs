@@ -122,7 +122,9 @@ impl Scheduler {
         self.clusters.iter().for_each(|cluster| cluster.add_places(&mut self.world, &mut places));
         let unstarted =
             self.launches.iter().find(|launch| launch.started < launch.grid.shape.clusters());
-        let (reason, remedy) = if let Some(launch) = unstarted {
+        let (reason, remedy) = if self.clusters.is_empty() {
+            ("the work waits for a stream that is paused".into(), "resume the stream first")
+        } else if let Some(launch) = unstarted {
             let shape = &launch.grid.shape;
             let (waiting, resident) = (
                 (shape.clusters() - launch.started) * shape.cluster_blocks(),

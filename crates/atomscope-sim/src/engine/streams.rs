@@ -11,6 +11,10 @@ pub(crate) enum Command {
     Launch(Box<Queued>),
     Transfer(Transfer),
     Wait(Event),
+    /// It starts only when the host has resumed it.
+    Pause {
+        is_resumed: bool,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -24,6 +28,8 @@ struct Queue {
     is_busy: bool,
     /// What precedes its next command.
     clock: Clock,
+    /// The part of that which precedes a dependent launch.
+    early: Clock,
     /// Its clock after each of its latest commands, back to when the machine was last at rest.
     marks: Vec<Clock>,
     last_operation: Option<u32>,
@@ -86,6 +92,22 @@ impl Streams {
         Ok(())
     }
 
+    /// Lets the pause that ends at `event` pass, unless it has been dropped.
+    pub(crate) fn resume(&mut self, event: Event) -> Result<(), Error> {
+        self.validate(event)?;
+        let queue = &mut self.queues[event.stream.0 as usize];
+        let index = queue.commands.len().checked_sub((queue.issued - event.position) as usize + 1);
+        if let Some((Command::Pause { is_resumed }, _)) = index.map(|i| &mut queue.commands[i]) {
+            *is_resumed = true;
+        }
+        Ok(())
+    }
+
+    /// What precedes a dependent launch on this stream.
+    pub(super) fn early(&mut self, stream: Stream) -> &mut Clock {
+        &mut self.queues[stream.0 as usize].early
+    }
+
     /// The points that the host waits for.
     pub(super) fn events(&self, work: Work) -> Result<Vec<Event>, Error> {
         let on = |device: Option<u32>| {
@@ -131,6 +153,7 @@ impl Streams {
         let can_start = |stream: &Stream| match self.queue(*stream).commands.front() {
             _ if self.queue(*stream).is_busy => false,
             Some((Command::Wait(event), _)) => self.has_passed(*event),
+            Some((Command::Pause { is_resumed }, _)) => *is_resumed,
             front => front.is_some(),
         };
         let startable: Vec<_> = self.waiting.iter().copied().filter(can_start).collect();
@@ -145,6 +168,10 @@ impl Streams {
         }
         queue.is_busy = true;
         queue.clock.join(&clock);
+        match command {
+            Command::Pause { .. } => queue.early = queue.clock.clone(),
+            _ => queue.early.join(&clock),
+        }
         Some((stream, command, queue.clock.clone()))
     }
 
@@ -161,6 +188,7 @@ impl Streams {
         if let Some(operation) = operation {
             queue.clock.add_operation(stream.0, operation);
             queue.last_operation = Some(operation);
+            queue.early = queue.clock.clone();
         }
         queue.marks.push(queue.clock.clone());
         queue.times.push(now);

@@ -1,5 +1,6 @@
 //! A kernel ready to run, the shape of a launch, and a launch that has started.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::module::Entry;
@@ -209,12 +210,21 @@ pub(crate) struct Grid {
     pub serial: u64,
     /// What precedes the launch.
     pub clock: Clock,
+    /// What precedes a thread after `griddepcontrol.wait`. It is more only in a dependent launch.
+    pub after_wait: Clock,
+    /// Whether the first `griddepcontrol` to be executed was a wait.
+    pub waits_first: OnceCell<bool>,
     /// The address of a cooperative launch's workspace, or 0.
     pub workspace: u64,
     pub has_peers: bool,
 }
 
 impl Grid {
+    /// What is over by the time that a launch which depends on this one may start.
+    pub(crate) fn before_dependents(&self) -> &Clock {
+        if self.waits_first.get() == Some(&true) { &self.after_wait } else { &self.clock }
+    }
+
     /// Below sm_70, the threads of a warp cannot run independently.
     #[inline]
     pub(crate) fn is_lockstep(&self) -> bool {

@@ -52,6 +52,10 @@ impl Threads for Shape {
     fn thread(&self, id: ThreadId) -> Thread {
         Self::thread(self, id)
     }
+
+    fn is_dependent(&self) -> bool {
+        self.launch.dependent
+    }
 }
 
 fn scope_name(scope: Scope) -> &'static str {

@@ -37,6 +37,8 @@ pub(crate) trait Code: Debug {
 /// How a launch numbers its threads.
 pub(crate) trait Threads: Debug {
     fn thread(&self, id: ThreadId) -> Thread;
+    /// Whether the launch may start before the kernel ahead of it has ended.
+    fn is_dependent(&self) -> bool;
 }
 
 /// An instruction, and then the calls that led to it.

@@ -195,6 +195,16 @@ impl Reporter {
 
     fn no_link(&self, earlier: Stamp, later: Stamp, distance: &Distance) -> Diagnosis {
         if earlier.thread.operation() != later.thread.operation() {
+            if matches!(self.operation(later.thread), Operation::Launch(l) if l.is_dependent()) {
+                return (
+                    "(2) is in a dependent launch, which follows the kernel before it only after \
+                     `griddepcontrol.wait`"
+                        .into(),
+                    "call `cudaGridDependencySynchronize` before (2), or, if (1) is on another \
+                     stream, wait for an event after it"
+                        .into(),
+                );
+            }
             let (devices, or_else) = if distance.level == Level::System {
                 (format!(", {},", distance.words), "synchronise at System scope")
             } else {

@@ -106,6 +106,61 @@ fn kernels_hand_over_what_precedes_them_to_what_follows() {
 }
 
 #[test]
+fn a_dependent_launch_is_ordered_only_by_its_wait() {
+    const WAIT: &str = "griddepcontrol.wait;";
+    const TRIGGER: &str = "griddepcontrol.launch_dependents;";
+    let chains: [(&[&[&str]], bool); 6] = [
+        (&[&[INCREMENT]], false),
+        (&[&[WAIT, INCREMENT]], true),
+        (&[&[INCREMENT, WAIT]], false),
+        (&[&[TRIGGER], &[WAIT, INCREMENT]], true),
+        (&[&[TRIGGER, WAIT], &[INCREMENT]], false),
+        (&[&[WAIT, TRIGGER], &[INCREMENT]], true),
+    ];
+    for (chain, is_ordered) in chains {
+        let mut host = Host::new();
+        host.machine.fill(host.streams[0], host.buffer, &[0], 4).unwrap();
+        let mut launch = Launch::new([1; 3], [1; 3]);
+        launch.dependent = true;
+        // A fill before the first is a whole dependency.
+        for body in [[INCREMENT].as_slice()].iter().chain(chain) {
+            let (module, bytes) = (host.load(&body.concat()), parameters(host.buffer, 0));
+            host.machine.launch(host.streams[0], module, "test", &launch, &bytes).unwrap();
+        }
+        let (_, findings) = host.finish();
+        assert_eq!(findings.is_empty(), is_ordered, "{chain:?}: {findings:?}");
+        findings.iter().for_each(|finding| assert_says(finding, &["griddepcontrol.wait"]));
+    }
+}
+
+#[test]
+fn a_pause_holds_its_stream_until_the_host_resumes_it() {
+    let mut host = Host::new();
+    host.launch(0, INCREMENT);
+    let pause = host.machine.pause(host.streams[0]).unwrap();
+    host.launch(0, INCREMENT);
+    assert_eq!(host.machine.advance(Work::All, u64::MAX), Ok(Progress::Stuck));
+    assert_eq!(words(&host.machine, host.buffer, 1), [1]);
+    host.machine.resume(pause).unwrap();
+    assert_eq!(host.finish(), (2, vec![]));
+
+    let pause = host.machine.pause(host.streams[0]).unwrap();
+    assert_says(host.machine.synchronize(Work::All).unwrap_err(), &["resume the stream"]);
+    host.machine.resume(pause).unwrap();
+}
+
+#[test]
+fn a_bound_variable_is_the_hosts_allocation() {
+    let mut host = Host::new();
+    let test = Test::new(1, 1, "st.global.u32 [v], 9;").with(|t| t.globals = ".global .u32 v;");
+    let module = host.machine.load(0, &test.module()).unwrap();
+    host.machine.bind(module, "v", host.buffer).unwrap();
+    host.machine.launch(host.streams[0], module, "test", &test.launch, &parameters(0, 0)).unwrap();
+    assert_eq!(host.finish(), (9, vec![]));
+    assert_says(host.machine.bind(module, "s", host.buffer).unwrap_err(), &["no variable `s`"]);
+}
+
+#[test]
 fn the_host_can_end_a_spin_or_give_up_and_carry_on() {
     let mut host = Host::new();
     host.launch(0, WAIT);

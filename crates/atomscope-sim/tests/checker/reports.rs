@@ -41,6 +41,15 @@ fn there_is_one_report_for_each_pair_of_places() {
 }
 
 #[test]
+fn an_unrolled_race_with_no_line_info_is_one_report_for_each_buffer() {
+    let stores = |to: &str| String::from_iter((0..8).map(|i| format!("st{to}+{}], %g;\n", 4 * i)));
+    let test = Test::new(2, 64, &(stores(".u32 [%m") + &stores(".shared.u32 [s")));
+    for run in test.runs(5) {
+        assert_eq!(run.findings.len(), 2, "{:#?}", run.findings);
+    }
+}
+
+#[test]
 fn a_broken_hand_over_names_its_weak_end() {
     let cases = [
         ("st.relaxed.gpu", "acquire.gpu", "", ["does not release (1)", "make that write Release"]),

@@ -185,7 +185,7 @@ impl Decoder<'_> {
 
     /// Instructions that tune caches or scheduling, and change no value.
     pub(super) fn hint(&mut self, opcode: &str) -> Result<()> {
-        const KNOWN: [&str; 15] = [
+        const KNOWN: [&str; 13] = [
             "L1",
             "L2",
             "L2::evict_unchanged",
@@ -195,8 +195,6 @@ impl Decoder<'_> {
             "b64",
             "u32",
             "mask",
-            "wait",
-            "launch_dependents",
             "inc",
             "dec",
             "sync",

@@ -123,8 +123,9 @@ impl<'a> Decoder<'a> {
             "getctarank" => self.getctarank(),
             "cp" => self.async_copy(),
             "mbarrier" => self.mbarrier(),
-            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "griddepcontrol"
-            | "pmevent" | "setmaxnreg" => self.hint(opcode),
+            "griddepcontrol" => self.grid_dependency(),
+            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent"
+            | "setmaxnreg" => self.hint(opcode),
 
             "add" | "sub" | "mul" | "mad" | "fma" | "div" | "rem" | "abs" | "neg" | "min"
             | "max" | "addc" | "subc" | "madc" | "mul24" | "mad24" | "sad" | "rcp" | "sqrt"

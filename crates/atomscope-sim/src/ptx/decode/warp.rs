@@ -58,6 +58,12 @@ impl Decoder<'_> {
         Ok(BarrierKind::Reduce { op, dst, predicate })
     }
 
+    pub(super) fn grid_dependency(&mut self) -> Result<()> {
+        let [] = self.operands()?;
+        let waits = self.choose(&[("wait", true), ("launch_dependents", false)])?;
+        self.emit(Op::GridDependency { waits })
+    }
+
     fn cluster_barrier(&mut self) -> Result<()> {
         self.require("a cluster", 90, 78)?;
         let [] = self.operands()?;

@@ -160,10 +160,20 @@ impl<'a> Slice<'a> {
             | Op::MapAddress { .. }
             | Op::BlockRank { .. } => self.convert_address(&instruction.op, active),
             Op::ClusterArrive { release } => self.arrive_at_cluster(*release, active)?,
+            Op::GridDependency { waits } => self.depend(*waits, active),
             Op::ActiveMask { dst } => self.registers().write(*dst, active, &[active.into(); _]),
             Op::Sleep { nanoseconds } => self.sleep(*nanoseconds, active),
         }
         Ok(self.advance())
+    }
+
+    /// The kernel before has ended already, so a wait only orders.
+    fn depend(&mut self, waits: bool, active: LaneMask) {
+        self.grid.waits_first.get_or_init(|| waits);
+        if waits && self.grid.shape.launch.dependent && self.world.config.races {
+            let time = self.tick();
+            self.warp.clocks.learn_together(active, self.warp.live, &self.grid.after_wait, time);
+        }
     }
 
     fn fence(&mut self, order: Order, scope: Scope, active: LaneMask) {

@@ -71,6 +71,8 @@ pub(crate) enum Op {
     ClusterArrive { release: bool },
     /// `barrier.cluster.wait`, which acquires.
     ClusterWait,
+    /// `griddepcontrol.wait`, or else `griddepcontrol.launch_dependents`.
+    GridDependency { waits: bool },
     /// `bar.warp.sync`.
     WarpSync { members: Src },
     /// `shfl`: see [`crate::ptx::alu::shuffle_source`]. `in_range` is a predicate.
