@@ -6,7 +6,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use atomscope_build::internal::{Context, Error, Result, capture, entries, run, write};
 use serde_json::Value;
@@ -30,8 +30,9 @@ On a Linux machine with an NVIDIA GPU (sm_75 or later) and a driver for CUDA 13,
 
     ./atomscope-bench bundle
 
-It needs no Rust, no CUDA toolkit and no network. It runs parity, the litmus tests, the kernel and
-helper tests and the benchmark, and leaves their output and a record in results/.
+It needs no Rust, no CUDA toolkit and no network. It takes a record, and runs the benchmark, parity
+and the kernel and helper tests, most valuable first. It stops after 8 minutes, and what it has
+measured by then is in results/. `--help` says how to choose the steps, the deadline and the folder.
 
 With no GPU, rehearse it on the simulator. That measures nothing, and writes to rehearsal/:
 
@@ -66,10 +67,10 @@ pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
     }
     println!("{} ({} MiB): see its README.txt", folder.display(), bytes.div_ceil(1 << 20));
     if rehearse {
-        step("rehearse", || rehearsal(&folder, &staging.join("atomscope")))
-    } else {
-        Ok(())
+        step("rehearse", || rehearsal(&folder, &staging.join("atomscope")))?;
+        step("rehearse a failure and a timeout", || bad_rehearsal(workspace, &folder))?;
     }
+    Ok(())
 }
 
 /// Builds the programs, and returns each with its name in the bundle.
@@ -96,13 +97,53 @@ fn size(path: &Path) -> Result<u64> {
     Ok(fs::metadata(path).cannot(format_args!("read {}", path.display()))?.len())
 }
 
-/// Runs the bundle on the simulated driver, with no toolchain or cache within its reach.
-fn rehearsal(folder: &Path, atomscope: &Path) -> Result<()> {
+/// The bundle on the simulated driver, with no toolchain or cache within its reach.
+fn simulated(folder: &Path) -> Command {
     let mut bundle = command(folder.join(BENCH));
     bundle.env_clear().env("PATH", "/usr/bin:/bin").current_dir(folder);
-    run(bundle.args(["bundle", "--rehearse"]))?;
+    bundle.args(["bundle", "--rehearse"]);
+    bundle
+}
+
+fn rehearsal(folder: &Path, atomscope: &Path) -> Result<()> {
+    // The usual deadline is for a GPU.
+    run(simulated(folder).arg("--deadline=3600"))?;
     let record = folder.join("rehearsal/card.record");
     run(command(atomscope).args(["replay", "--rehearsal"]).arg(record))
+}
+
+/// In a copy of the bundle one peer's kernel is gone, and reading another's PTX never ends. Every
+/// other comparison must still be made, and the step after them must still run.
+fn bad_rehearsal(workspace: &Workspace, folder: &Path) -> Result<()> {
+    let damaged = workspace.target_dir.join("gpu-bundle-damaged");
+    empty_directory(&damaged)?;
+    for name in [BENCH, "programs.tar.gz", "ptx"] {
+        run(command("cp").arg("-R").arg(folder.join(name)).arg(&damaged))?;
+    }
+    let read =
+        |name: &str| fs::read_to_string(damaged.join(name)).cannot(format_args!("read {name}"));
+    let peers = "ptx/peers-sm_90.ptx";
+    write(&damaged.join(peers), &read(peers)?.replace("scatter_u8", "gone"))?;
+    let pipe = damaged.join("ptx/operations-libcu-sm_90.ptx");
+    run(command("rm").arg(&pipe)).and_then(|()| run(command("mkfifo").arg(&pipe)))?;
+
+    let mut bundle = simulated(&damaged);
+    bundle.args([
+        "--steps=headline,operations,record",
+        "--patience=20",
+        "--deadline=90",
+        "--out=x",
+    ]);
+    let has_failed = run(&mut bundle).is_err();
+    let (headline, operations) = (read("x/headline.txt")?, read("x/operations.txt")?);
+    let went_on = headline.contains("FAILED u8 scatter")
+        && headline.ends_with("1 failed, and 0 were not reached.\n")
+        && operations.contains("stopped after 20 s")
+        && damaged.join("x/card.record").is_file();
+    if has_failed && went_on {
+        return Ok(());
+    }
+    Err(Error(format!("the bundle did not go on as it should:\n{headline}\n{operations}")))
 }
 
 /// Holds the simulator to each GPU's committed record.

@@ -5,6 +5,7 @@ mod chart;
 mod code;
 mod gpu;
 mod host;
+mod journal;
 mod report;
 mod sim;
 mod timing;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 use atomscope_kernel::{ErrorKind, Executor};
 use clap::{Parser, Subcommand, ValueEnum, value_parser};
 
+use crate::journal::Journal;
 use crate::report::Section;
 
 /// Measures atomscope beside its peers. A missed target is reported, and is not a failure.
@@ -41,9 +43,6 @@ struct Args {
     /// Where Numba is installed
     #[arg(long, hide = true)]
     numba: Option<PathBuf>,
-    /// Where `prepare` put the GPU's PTX
-    #[arg(long, hide = true)]
-    ptx: Option<PathBuf>,
     #[command(subcommand)]
     task: Option<Task>,
 }
@@ -68,6 +67,9 @@ enum Task {
     #[command(hide = true)]
     Prepare { directory: PathBuf },
     #[command(hide = true)]
+    Compare { group: gpu::Group, ptx: PathBuf, journal: PathBuf },
+    /// Runs every check on this machine's GPU, most valuable first, within a deadline
+    #[command(hide = true, override_usage = "./atomscope-bench bundle [OPTIONS]")]
     Bundle(bundle::Args),
 }
 
@@ -86,12 +88,11 @@ impl Args {
             !(is_timed_here && cfg!(debug_assertions)),
             "this build is not optimised, so its times would mislead: run `cargo xtask bench`"
         );
-        match (part, &self.ptx) {
-            (Part::Code, _) => code::section(),
-            (Part::Host, _) => host::section(size),
-            (Part::Sim, _) => sim::section(size, self.numba.as_deref()),
-            (Part::Gpu, Some(directory)) => gpu::section(directory, size.repeats),
-            (Part::Gpu, None) => match Executor::gpu(0) {
+        match part {
+            Part::Code => code::section(),
+            Part::Host => host::section(size),
+            Part::Sim => sim::section(size, self.numba.as_deref()),
+            Part::Gpu => match Executor::gpu(0) {
                 Err(error) if error.kind() == ErrorKind::Unavailable && self.parts.is_empty() => {
                     let setting = "NOT MEASURED: this machine has no GPU.".into();
                     Ok(Section { title: "GPU", setting, rows: Vec::new() })
@@ -132,6 +133,9 @@ fn main() -> ExitCode {
         None => args.measure().map(|()| true),
         Some(Task::Launch(launch)) => launch.run_here().map(|()| true),
         Some(Task::Prepare { directory }) => gpu::prepare(directory).map(|()| true),
+        Some(Task::Compare { group, ptx, journal }) => {
+            gpu::resume(*group, ptx, &Journal::open(journal), args.repeats.into())
+        }
         Some(Task::Bundle(args)) => bundle::run(args),
     };
     match passed {

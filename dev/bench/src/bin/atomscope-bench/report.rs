@@ -37,6 +37,10 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    /// The head of a Markdown table whose rows are printed one at a time.
+    pub(crate) const HEAD: &str =
+        "| Measure | Ours | Peer | Theirs | Ratio | Target |  |\n|---|---|---|---|---|---|---|";
+
     /// Compares costs that were measured in turn, so that `ours[i]` is paired with `theirs[i]`.
     pub(crate) fn new(
         name: impl Into<String>,
@@ -110,12 +114,25 @@ impl Row {
         (self.quantile(0.5, |ours, _| ours), self.quantile(0.5, |_, theirs| theirs))
     }
 
-    fn to_json(&self) -> Value {
+    fn cells(&self) -> [String; 7] {
+        let cost = |cost| format!("{} {}", figure(cost), self.unit);
+        let ((ours, theirs), verdict) = (self.medians(), self.verdict().to_string());
+        let (name, peer, target) = (self.name.clone(), self.peer.clone(), self.target.to_string());
+        [name, cost(ours), peer, cost(theirs), self.ratio_text(), target, verdict]
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
         json!({
             "name": self.name, "peer": self.peer, "unit": self.unit, "costs": self.costs,
             "ratio": self.ratio(), "target": self.target.to_string(),
             "verdict": self.verdict().to_string(),
         })
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "| {} |", self.cells().join(" | "))
     }
 }
 
@@ -158,13 +175,8 @@ impl fmt::Display for Section {
             return Ok(());
         }
         let head = ["Measure", "Ours", "Peer", "Theirs", "Ratio", "Target", ""].map(String::from);
-        let cells = |row: &Row| {
-            let cost = |cost| format!("{} {}", figure(cost), row.unit);
-            let ((ours, theirs), verdict) = (row.medians(), row.verdict().to_string());
-            let (name, peer, target) = (row.name.clone(), row.peer.clone(), row.target.to_string());
-            [name, cost(ours), peer, cost(theirs), row.ratio_text(), target, verdict]
-        };
-        let mut lines: Vec<_> = [head].into_iter().chain(self.rows.iter().map(cells)).collect();
+        let mut lines: Vec<_> =
+            [head].into_iter().chain(self.rows.iter().map(Row::cells)).collect();
         let widths: [usize; 7] = std::array::from_fn(|column| {
             lines.iter().map(|line| line[column].chars().count()).fold(1, usize::max)
         });

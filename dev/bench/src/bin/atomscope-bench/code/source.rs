@@ -132,7 +132,10 @@ impl Kernel {
                  let (p, mut operand) = (cell({index}), *io.add(i));
                  let (mut last, mut all): ({word}, {word}) = (0, 0);
                  {first}
-                 for _ in 0..rounds {{ {operands} {keep} operand = operand.wrapping_add(other); }}
+                 let mut round = 0;
+                 while round < rounds {{
+                     {operands} {keep} operand = operand.wrapping_add(other); round = next(round);
+                 }}
                  *io.add(i) = all;"
             ))
         };
@@ -189,6 +192,7 @@ impl Kernel {
                  T* p = {cells} + {index};
                  {word} operand = io[i], last = 0, all = 0;
                  {first}
+                 _Pragma(\"unroll 1\")
                  for (u32 round = 0; round < rounds; round++) {{ {operands} {keep} operand += other; }}
                  io[i] = all;"
             ))
@@ -218,6 +222,13 @@ atomscope_kernel::embed_ptx!();
 
 #[inline(always)]
 fn bits<From: Copy, To>(from: From) -> To { unsafe { core::mem::transmute_copy(&from) } }
+
+/// `round + 1`. LLVM cannot see how often a loop that counts so will run, and does not unroll it.
+#[inline(always)]
+unsafe fn next(mut round: u32) -> u32 {
+    asm!("add.u32 {0}, {0}, 1;", inout(reg32) round, options(pure, nomem, nostack));
+    round
+}
 
 #[inline(always)]
 unsafe fn shared() -> *mut u8 {

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use atomscope_bench::{scatter_u8, scatter_u16};
 use atomscope_kernel::cudarc::driver::result::memcpy_dtod_async;
-use atomscope_kernel::{Buffer, Call, Grid, Module};
+use atomscope_kernel::{Buffer, Call, Grid};
 use atomscope_patterns::{ExactTotal, launch, op::Add};
 use bytemuck::Pod;
 
-use super::{Gpu, PEER_ARCHS};
+use super::device::{Comparison, Gpu, PEER_ARCHS};
 use crate::report::{Row, Target};
 use crate::timing::{Keys, in_turn};
 
@@ -15,26 +15,30 @@ use crate::timing::{Keys, in_turn};
 /// seeing the same.
 const RUN: usize = 65_537;
 
-pub(super) fn rows(gpu: &Gpu<'_>) -> Result<Vec<Row>> {
-    let peers = gpu.load("peers", &PEER_ARCHS)?;
-    let mut rows = vec![
-        scatter(gpu, &peers, "u8", |indices, values, sum| scatter_u8(indices, values, sum))?,
-        scatter(gpu, &peers, "u16", |indices, values, sum| scatter_u16(indices, values, sum))?,
-        histogram(gpu, &peers, "uniform", |rng| rng.u8(..))?,
+pub(super) fn comparisons() -> [Comparison; 5] {
+    [
+        Comparison::new("uniform histogram", |gpu| histogram(gpu, "uniform", |rng| rng.u8(..))),
+        Comparison::new("sums", sums),
         // Half are 0, a quarter are 1, and so on.
-        histogram(gpu, &peers, "skewed", |rng| rng.u32(..).leading_zeros() as u8)?,
-    ];
-    rows.extend(sums(gpu)?);
-    Ok(rows)
+        Comparison::new("skewed histogram", |gpu| {
+            histogram(gpu, "skewed", |rng| rng.u32(..).leading_zeros() as u8)
+        }),
+        Comparison::new("u8 scatter", |gpu| {
+            scatter(gpu, "u8", |indices, values, sum| scatter_u8(indices, values, sum))
+        }),
+        Comparison::new("u16 scatter", |gpu| {
+            scatter(gpu, "u16", |indices, values, sum| scatter_u16(indices, values, sum))
+        }),
+    ]
 }
 
 /// Adds to one address.
 fn scatter<T: Pod + From<u8>>(
-    gpu: &Gpu<'_>,
-    peers: &Module,
+    gpu: &Gpu,
     ty: &str,
     ours: impl for<'a> Fn(&'a Buffer<u32>, &'a Buffer<T>, &'a mut Buffer<T>) -> Call<'a>,
-) -> Result<Row> {
+) -> Result<[Row; 1]> {
+    let peers = gpu.load("peers", &PEER_ARCHS)?;
     let (exec, len, entry) = (&gpu.exec, gpu.size(1 << 15, 1 << 9) - 1, format!("scatter_{ty}"));
     let (indices, values) = (exec.zeros::<u32>(len)?, exec.upload(&vec![T::from(3); len])?);
     let grid = Grid::new(gpu.size(32, 1) as u32, 256);
@@ -56,15 +60,15 @@ fn scatter<T: Pod + From<u8>>(
     };
     let [ours, theirs] = in_turn(gpu.repeats, [&mut || time(true), &mut || time(false)])?;
     let name = format!("{ty} add through `Scatter`, one address");
-    Ok(Row::new(name, "ns/item", &ours, ("libcu++", &theirs), Target::AtLeast(5.0)))
+    Ok([Row::new(name, "ns/item", &ours, ("libcu++", &theirs), Target::AtLeast(5.0))])
 }
 
 fn histogram(
-    gpu: &Gpu<'_>,
-    peers: &Module,
+    gpu: &Gpu,
     data: &str,
     mut byte: impl FnMut(&mut fastrand::Rng) -> u8,
-) -> Result<Row> {
+) -> Result<[Row; 1]> {
+    let peers = gpu.load("peers", &PEER_ARCHS)?;
     let (exec, runs) = (&gpu.exec, gpu.size(1 << 12, 1));
     let mut rng = fastrand::Rng::with_seed(1);
     let run: Vec<_> = (0..RUN).map(|_| byte(&mut rng)).collect();
@@ -93,11 +97,11 @@ fn histogram(
     };
     let [ours, theirs] = in_turn(gpu.repeats, [&mut || time(true), &mut || time(false)])?;
     let name = format!("Byte histogram, {data}");
-    Ok(Row::new(name, "ps/byte", &ours, ("CUB", &theirs), Target::AtLeast(1.0)))
+    Ok([Row::new(name, "ps/byte", &ours, ("CUB", &theirs), Target::AtLeast(1.0))])
 }
 
 /// A cost is for each byte that crosses the memory bus, and a copy moves each twice.
-fn sums(gpu: &Gpu<'_>) -> Result<[Row; 2]> {
+fn sums(gpu: &Gpu) -> Result<[Row; 2]> {
     let (exec, runs) = (&gpu.exec, gpu.size(1 << 11, 1));
     // Multiples of 2^-24 below 1, so that their sum is exact in an `f64`.
     let mut rng = fastrand::Rng::with_seed(1);

@@ -1,12 +1,17 @@
 //! Each operation on one address, on spread addresses and in shared memory.
 
-use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
 use atomscope::emit::{Op, Operation, Type};
 use atomscope_kernel::{Grid, Module};
+use rayon::prelude::*;
 
-use super::{Gpu, OPERATION_ARCHS};
+use super::device::{Comparison, Gpu, OPERATION_ARCHS, ptx_file};
 use crate::code::cell::Cell;
-use crate::code::source::{Kernel, Maker, Shape, THREADS};
+use crate::code::source::{self, Kernel, Maker, Shape, THREADS};
 use crate::report::{Row, Target, quantile};
 use crate::timing::rotate;
 
@@ -24,8 +29,19 @@ const STEP: u128 = 257;
 /// a thousand times slower than its rival.
 const SECONDS: std::ops::Range<f64> = 0.002..0.05;
 
-/// Every call that a peer has too, less those that are the same code as another.
-pub(super) fn kernels() -> Vec<Kernel> {
+/// The calls that nearly every program makes, and the one where we claim the most.
+fn is_headline(cell: &Cell) -> bool {
+    match cell.operation {
+        Operation::Op(Op::Add) | Operation::FetchOp(Op::Add) => {
+            matches!(cell.ty, Type::U32 | Type::F32)
+        }
+        operation => operation == Operation::FetchOp(Op::Max) && cell.ty == Type::F32,
+    }
+}
+
+/// Every call that a peer has too, less those that are the same code as another: either those of
+/// the headline, or the rest.
+fn kernels(headline: bool) -> Vec<Kernel> {
     let is_distinct = |cell: &Cell| match (cell.operation, cell.ty) {
         (Operation::Op(op), ty) => op == Op::Add && matches!(ty, Type::U32 | Type::F32),
         (Operation::FetchOp(Op::Inc | Op::Dec), _) | (_, Type::Usize | Type::Isize) => false,
@@ -33,7 +49,7 @@ pub(super) fn kernels() -> Vec<Kernel> {
         (Operation::FetchOp(_), ty) => !matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64),
         _ => cell.rust_type() == cell.word(),
     };
-    let cells = Cell::all().filter(is_distinct);
+    let cells = Cell::all().filter(is_distinct).filter(|cell| is_headline(cell) == headline);
     let kernels = cells.flat_map(|cell| SHAPES.map(|(shape, _)| Kernel::new(cell, shape)));
     kernels.filter(|kernel| makers(*kernel, 90).len() > 1).collect()
 }
@@ -45,15 +61,15 @@ fn makers(kernel: Kernel, arch: u32) -> Vec<Maker> {
 
 /// One kernel and its input.
 struct Trial<'a> {
-    gpu: &'a Gpu<'a>,
-    modules: &'a [Module],
+    gpu: &'a Gpu,
+    modules: &'a [Rc<Module>],
     kernel: Kernel,
     blocks: usize,
     operands: Vec<u8>,
 }
 
 impl<'a> Trial<'a> {
-    fn new(gpu: &'a Gpu<'a>, modules: &'a [Module], kernel: Kernel) -> Self {
+    fn new(gpu: &'a Gpu, modules: &'a [Rc<Module>], kernel: Kernel) -> Self {
         // The time of a contended compare-and-swap loop grows as the square of its threads.
         let full = if kernel.shape == Shape::OneAddress {
             32
@@ -127,16 +143,59 @@ impl<'a> Trial<'a> {
     }
 }
 
-pub(super) fn rows(gpu: &Gpu<'_>, kernels: &[Kernel]) -> Result<Vec<Row>> {
-    let arch = gpu.arch(&OPERATION_ARCHS)?;
-    let load = |maker: &Maker| gpu.load(&format!("{maker:?}"), &OPERATION_ARCHS);
-    let modules = Maker::ALL.iter().map(load).collect::<Result<Vec<_>>>()?;
-    let mut rows = Vec::new();
-    for &kernel in kernels {
-        if let makers @ [Maker::Ours, _, ..] = &makers(kernel, arch)[..] {
-            let row = Trial::new(gpu, &modules, kernel).row(makers);
-            rows.push(row.with_context(|| kernel.entry())?);
+pub(super) fn comparisons(headline: bool) -> impl Iterator<Item = Comparison> {
+    kernels(headline).into_iter().map(move |kernel| {
+        Comparison::new(kernel.entry(), move |gpu| {
+            // An older card may lack our side, or every peer's.
+            let makers @ [Maker::Ours, _, ..] = &makers(kernel, gpu.arch(&OPERATION_ARCHS)?)[..]
+            else {
+                return Ok(None);
+            };
+            let load = |&maker| gpu.load(&module_name(maker, headline), &OPERATION_ARCHS);
+            let modules = Maker::ALL.iter().map(load).collect::<Result<Vec<_>>>()?;
+            Trial::new(gpu, &modules, kernel).row(makers).map(Some)
+        })
+    })
+}
+
+/// The headline has small modules of its own, which the driver compiles at once.
+fn module_name(maker: Maker, headline: bool) -> String {
+    format!("{}-{maker:?}", if headline { "headline" } else { "operations" })
+}
+
+pub(super) fn prepare(directory: &Path, headline: bool, archs: &[u32]) -> Result<()> {
+    let kernels = kernels(headline);
+    let jobs: Vec<_> =
+        archs.iter().flat_map(|&arch| Maker::ALL.map(|maker| (maker, arch))).collect();
+    jobs.into_par_iter().try_for_each(|(maker, arch)| {
+        let name = module_name(maker, headline);
+        let ptx = compile(&name.to_lowercase(), &kernels, maker, arch)?;
+        Ok(fs::write(ptx_file(directory, &name, arch), ptx)?)
+    })
+}
+
+/// No side's timed loop is unrolled. Its source sees to that in the compiler, and this in ptxas.
+fn compile(name: &str, kernels: &[Kernel], maker: Maker, arch: u32) -> Result<String> {
+    let head = ".address_size 64\n";
+    let ptx = source::compile(name, kernels, maker, arch)?;
+    Ok(ptx.replacen(head, &format!("{head}.pragma \"nounroll\";\n"), 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[atomscope_testkit::needs(device, cuda_tools)]
+    #[test]
+    fn every_side_of_a_timed_loop_has_one_atomic_in_its_machine_code() {
+        let mut kernels = kernels(true);
+        kernels.retain(|k| k.cell.ty == Type::U32 && k.shape != Shape::OneAddress);
+        assert!(kernels.len() >= 4);
+        for maker in [Maker::Ours, Maker::BuiltIn] {
+            let ptx = compile("unrolling", &kernels, maker, 90).unwrap();
+            let sass = atomscope_testkit::cuda::sass(&ptx, 90);
+            let atomics = sass.matches(" ATOM").count() + sass.matches(" REDG").count();
+            assert_eq!(atomics, kernels.len(), "{maker:?}:\n{sass}");
         }
     }
-    Ok(rows)
 }
