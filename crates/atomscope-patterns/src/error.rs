@@ -4,7 +4,7 @@ use std::fmt;
 
 use atomscope::Integer;
 
-use crate::scatter::to_index;
+use crate::reduce::to_index;
 
 /// Why a function of [`host`](crate::host) or [`launch`](crate::launch) failed.
 ///

@@ -30,43 +30,30 @@
 
 #![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch))]
 
+#[cfg(atomscope_device)]
+mod backends;
 mod bits;
-mod collective;
 #[cfg(not(atomscope_device))]
 mod error;
 mod exact;
-mod fold;
-mod grid_barrier;
-mod histogram;
 #[cfg(not(atomscope_device))]
 pub mod host;
-mod kernels;
-#[cfg(not(atomscope_device))]
 pub mod launch;
 mod log;
-mod mutex;
-mod operator;
-mod peer_barrier;
 mod reduce;
-mod scatter;
-mod stream;
+mod sync;
 
 atomscope_kernel::embed_ptx!();
 
 #[doc(no_inline)]
 pub use atomscope::op;
-pub use collective::{Scratch, block_reduce, warp_reduce};
 pub use exact::{ExactFloat, ExactSum, ExactTotal};
-pub use fold::{Fold, Target, Total};
-pub use grid_barrier::GridBarrier;
-pub use histogram::histogram;
 pub use log::{DebugLog, LogValue};
-pub use mutex::{Mutex, MutexGuard};
-pub use operator::{Combine, Operator};
-pub use peer_barrier::{MissingRank, PeerBarrier};
-pub use reduce::{Reduction, reduce, reduce_if, reduce_segments};
-pub use scatter::{OutOfRange, Scatter};
-pub use stream::for_each;
+pub use reduce::{
+    Combine, Fold, Operator, OutOfRange, Reduction, Scatter, Scratch, Target, Total, block_reduce,
+    for_each, histogram, reduce, reduce_if, reduce_segments, warp_reduce,
+};
+pub use sync::{GridBarrier, MissingRank, Mutex, MutexGuard, PeerBarrier};
 #[cfg(not(atomscope_device))]
 pub use {
     error::Error,

@@ -3,7 +3,7 @@
 use atomscope::Integer;
 use atomscope_kernel::{Buffer, Call};
 
-use crate::{Fold, Total};
+use crate::reduce::{Fold, Total};
 
 /// An operator for which [`launch`](super) has kernels that make the total `A`.
 ///
@@ -62,9 +62,9 @@ mod private {
 macro_rules! compiled_fold {
     ($op:ty, $total:ty) => {
         #[diagnostic::do_not_recommend]
-        impl $crate::launch::Compiled<$total> for $op {}
+        impl $crate::launch::compiled::Compiled<$total> for $op {}
 
-        impl $crate::launch::FoldCalls<$total> for $op {
+        impl $crate::launch::compiled::FoldCalls<$total> for $op {
             #[inline]
             fn reduce_call<'a>(
                 values: &'a Buffer<<$total as Total>::Item>,
@@ -99,9 +99,9 @@ pub(crate) use compiled_fold;
 macro_rules! compiled_key {
     ($key:ty, $count:ty) => {
         #[diagnostic::do_not_recommend]
-        impl $crate::launch::Key<$count> for $key {}
+        impl $crate::launch::compiled::Key<$count> for $key {}
 
-        impl $crate::launch::KeyCalls<$count> for $key {
+        impl $crate::launch::compiled::KeyCalls<$count> for $key {
             #[inline]
             fn histogram_call<'a>(
                 keys: &'a Buffer<Self>,

@@ -2,8 +2,8 @@
 
 use atomscope_kernel::{Executor, Grid, Place};
 
-use crate::histogram::MAX_COPIES;
 use crate::host::GRAIN;
+use crate::reduce::MAX_COPIES;
 
 /// The most shared memory that every GPU gives a block while still running two on a multiprocessor.
 const PRIVATE_BYTES: usize = 32 << 10;

@@ -3,8 +3,8 @@
 use atomscope::op::{Add, Max, Min};
 use atomscope_kernel::prelude::*;
 
-use crate::scatter::to_index;
-use crate::{ExactTotal, Fold, Scatter, Scratch, Total};
+use crate::exact::ExactTotal;
+use crate::reduce::{self as inside, Fold, Scatter, Scratch, Total, to_index};
 
 macro_rules! compiled {
     ($($op:ty: $($total:ty),*;)*) => {
@@ -15,7 +15,7 @@ macro_rules! compiled {
             total: &<A as Total>::Global,
             #[shared(uninit)] scratch: &Scratch,
         ) {
-            crate::reduce(t, O::default(), values, total, scratch, Device);
+            inside::reduce(t, O::default(), values, total, scratch, Device);
         }
 
         #[kernel(instances($($(<$total, $op>,)*)*))]
@@ -26,7 +26,7 @@ macro_rules! compiled {
             totals: &[<A as Total>::Global],
             #[shared(uninit)] scratch: &Scratch,
         ) {
-            crate::reduce_segments(t, O::default(), values, offsets, totals, scratch, Device);
+            inside::reduce_segments(t, O::default(), values, offsets, totals, scratch, Device);
         }
 
         #[kernel(instances($($(<$total, $op>,)*)*))]
@@ -49,7 +49,7 @@ macro_rules! compiled {
 
         $($(
             #[cfg(not(atomscope_device))]
-            crate::launch::compiled_fold!($op, $total);
+            super::compiled::compiled_fold!($op, $total);
         )*)*
     };
 }
@@ -70,14 +70,14 @@ macro_rules! compiled_histograms {
             failed: &[Atomic<u32, Global>],
             #[shared(uninit)] private: &[Atomic<u32, Shared>],
         ) {
-            if crate::histogram(t, keys, to_index, counts, private, Device).is_err() {
+            if inside::histogram(t, keys, to_index, counts, private, Device).is_err() {
                 failed[0].store(1, Relaxed, Device);
             }
         }
 
         $(
             #[cfg(not(atomscope_device))]
-            crate::launch::compiled_key!($key, $count);
+            super::compiled::compiled_key!($key, $count);
         )*
     };
 }

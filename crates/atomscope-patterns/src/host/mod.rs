@@ -26,10 +26,8 @@ use atomscope::op::Add;
 use atomscope::prelude::*;
 use rayon::prelude::*;
 
-use crate::error::{check_indices, check_pairs};
-use crate::fold::word_count;
-use crate::scatter::to_index;
-use crate::{Error, Fold, Total};
+use crate::error::{Error, check_indices, check_pairs};
+use crate::reduce::{Fold, Total, to_index, word_count};
 
 /// Fewer items than this are not worth waking another thread for.
 pub(crate) const GRAIN: usize = 1 << 14;

@@ -34,6 +34,7 @@ pub(crate) fn for_each_in<T: Pod>(
 #[cfg(atomscope_device)]
 mod wide {
     use super::{Pod, Stride};
+    use crate::backends::load_wide;
     use crate::bits::from_bits;
 
     #[inline(always)]
@@ -46,7 +47,7 @@ mod wide {
         let half = body.len() / 2;
         let (low, high) = (&body[..half], &body[half..][..half]);
         for index in share(half) {
-            let (first, second) = (load(&low[index]), load(&high[index]));
+            let (first, second) = (load_wide(&low[index]), load_wide(&high[index]));
             unpack(first, &mut visit);
             unpack(second, &mut visit);
         }
@@ -54,21 +55,6 @@ mod wide {
         for index in share(items.len() - loaded) {
             visit(items[if index < head.len() { index } else { index + loaded }]);
         }
-    }
-
-    /// Written out, since the compiler splits such a load, or delays it until its first use.
-    #[inline(always)]
-    fn load(bits: &u128) -> [u32; 4] {
-        let (a, b, c, d);
-        // SAFETY: it reads the 16 aligned bytes that `bits` borrows.
-        unsafe {
-            core::arch::asm!(
-                "ld.v4.u32 {{{}, {}, {}, {}}}, [{}];",
-                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) bits,
-                options(nostack, readonly),
-            );
-        }
-        [a, b, c, d]
     }
 
     /// Unrolled by hand: where the compiler keeps a loop, the items go through the stack.

@@ -4,8 +4,7 @@ use core::fmt;
 
 use atomscope_kernel::prelude::*;
 
-use crate::fold::word_count;
-use crate::{Fold, Target, Total};
+use super::fold::{Fold, Target, Total, word_count};
 
 /// No slice is long enough to have this index.
 const NOWHERE: usize = usize::MAX;

@@ -5,8 +5,8 @@ use atomscope::op::Add;
 use atomscope_kernel::prelude::*;
 
 use super::{Sealed, Steps, Target, Total, Words, word_count};
-use crate::exact::{Window, add_word};
-use crate::{ExactFloat, ExactSum, ExactTotal, Scratch};
+use crate::exact::{ExactFloat, ExactSum, ExactTotal, Window, add_word};
+use crate::reduce::collective::Scratch;
 
 impl<F: ExactFloat> Words for ExactTotal<F> {
     type Word = u32;

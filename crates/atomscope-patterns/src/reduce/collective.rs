@@ -4,8 +4,9 @@ use atomscope_kernel::Writable;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use super::operator::Operator;
 use crate::bits::{from_bits, to_bits};
-use crate::{ExactTotal, Operator};
+use crate::exact::ExactTotal;
 
 /// An exact sum of `f64`s is the largest thing kept here: more than 16 bytes from each of 32 warps.
 const WORDS: usize = size_of::<ExactTotal<f64>>() / 4;

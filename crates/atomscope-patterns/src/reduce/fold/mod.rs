@@ -10,7 +10,7 @@ use atomscope_kernel::Writable;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
-use crate::Scratch;
+use super::collective::Scratch;
 
 /// The result of a reduction, or one bin of a scatter: a plain value, or an
 /// [`ExactTotal`](crate::ExactTotal).

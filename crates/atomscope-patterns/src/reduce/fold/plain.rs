@@ -5,8 +5,8 @@ use bytemuck::Pod;
 
 use super::{Sealed, Steps, Target, Total, Words};
 use crate::bits::to_bits;
-use crate::collective::gather;
-use crate::{Operator, Scratch, block_reduce};
+use crate::reduce::collective::{Scratch, block_reduce, gather};
+use crate::reduce::operator::Operator;
 
 impl<T: Value + Pod> Words for T {
     type Word = T;

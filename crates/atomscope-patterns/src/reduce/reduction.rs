@@ -5,9 +5,9 @@ use core::ops::Range;
 
 use atomscope_kernel::prelude::*;
 
-use crate::fold::ItemOf;
-use crate::stream::for_each_in;
-use crate::{Fold, Scratch, Target, Total, for_each};
+use super::collective::Scratch;
+use super::fold::{Fold, ItemOf, Target, Total};
+use super::stream::{for_each, for_each_in};
 
 /// Combines `values` into `target`, with one atomic for each block.
 ///

@@ -6,7 +6,8 @@ use core::time::Duration;
 use atomscope::op::Min;
 use atomscope_kernel::prelude::*;
 
-use crate::{GridBarrier, Scratch, block_reduce};
+use super::grid_barrier::GridBarrier;
+use crate::reduce::{Scratch, block_reduce};
 
 /// A barrier across GPUs, with the signal layout of CUDA's all-reduce kernels.
 ///

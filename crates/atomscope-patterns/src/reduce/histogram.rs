@@ -4,8 +4,9 @@ use atomscope::op::Add;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use super::scatter::{OutOfRange, Scatter};
+use super::stream::for_each;
 use crate::bits::from_bits;
-use crate::{OutOfRange, Scatter, for_each};
 
 /// Shared memory has this many banks, so more copies of a bin would gain nothing.
 pub(crate) const MAX_COPIES: usize = 32;
