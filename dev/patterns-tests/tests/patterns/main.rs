@@ -9,6 +9,7 @@ mod mutex;
 mod reduce;
 mod reference;
 mod scatter;
+mod stored;
 mod weakened;
 
 use atomscope_kernel::{Executor, Grid};
