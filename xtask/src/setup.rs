@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use atomscope_build::internal::{
-    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, capture, find_program, install_core,
-    install_device_core, run,
+    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, capture, find_program, install_clang,
+    install_core, install_device_core, run,
 };
 
 use crate::workspace::{cargo, command};
@@ -26,7 +26,9 @@ fn say(message: &str) {
 pub(crate) fn all() -> Result<()> {
     std::thread::scope(|scope| {
         let tools = scope.spawn(|| cuda().and_then(|()| python_package(Python::CUDA_BINDINGS)));
+        let clang = scope.spawn(|| install_clang(&say));
         device()?;
+        clang.join().expect("set-up does not panic")?;
         tools.join().expect("set-up does not panic").map(drop)
     })
 }

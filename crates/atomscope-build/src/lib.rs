@@ -45,9 +45,11 @@ pub mod internal {
     pub use crate::home::{Home, entries, write};
     pub use crate::packaged::DIRECTORY as PACKAGED_PTX_DIRECTORY;
     pub use crate::process::{capture, find_program, run, setting};
-    pub use crate::setup::{Purpose, install_core, install_device_core};
+    pub use crate::setup::{
+        Purpose, conda_create, install_clang, install_core, install_device_core,
+    };
     pub use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot};
-    pub use crate::tools::{Cuda, Python};
+    pub use crate::tools::{Clang, Cuda, Python};
 }
 
 /// Compiles this crate's kernels for sm_70 and sm_90. Short for `Kernels::new().build()`.

@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::home::{Home, entries, write};
 use crate::process::{capture, find_program, inner_cargo, variable};
 use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot, target_directory};
-use crate::tools::Python;
+use crate::tools::{Clang, Python};
 
 /// Where the `rust-src` component keeps the library, under a sysroot or a conda prefix.
 const LIBRARY: &str = "lib/rustlib/src/rust/library";
@@ -22,9 +22,9 @@ const RATTLER: &str = "py-rattler==0.30.0";
 /// crash an interpreter that is shutting down.
 const RATTLER_CREATE: &str = "\
 import asyncio, os, sys, rattler
-async def create(prefix, spec):
+async def create(prefix, *specs):
     machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(['conda-forge'], [spec], virtual_packages=machine)
+    records = await rattler.solve(['conda-forge'], list(specs), virtual_packages=machine)
     await rattler.install(records, prefix, show_progress=False)
 asyncio.run(create(*sys.argv[1:]))
 os._exit(0)
@@ -86,7 +86,7 @@ fn library_source(compiler: &Compiler, home: &Home, say: &dyn Fn(&str)) -> Resul
     }
     let spec = format!("rust-src=={}", compiler.release);
     say(&format!("fetching {spec} from conda-forge"));
-    home.install(&prefix, |staging| conda_create(home, staging, &spec)).map_err(|cause| {
+    home.install(&prefix, |staging| conda_create(home, staging, &[&spec])).map_err(|cause| {
         Error(format!(
             "cannot fetch {spec} from conda-forge: {cause}\n\
              With a connection, run this again. Or install your compiler's `rust-src` first \
@@ -96,7 +96,17 @@ fn library_source(compiler: &Compiler, home: &Home, say: &dyn Fn(&str)) -> Resul
     Ok(prefix.join(LIBRARY))
 }
 
-fn conda_create(home: &Home, prefix: &Path, spec: &str) -> Result<()> {
+/// Installs clang unless it is there, and tells `say` if it must.
+pub fn install_clang(say: &dyn Fn(&str)) -> Result<()> {
+    let home = Home::locate()?;
+    home.install(&Clang::install_directory(&home), |staging| {
+        say("installing clang 22 and LLVM's tools from conda-forge");
+        conda_create(&home, staging, &Clang::PACKAGES)
+    })
+}
+
+/// Installs packages from conda-forge into `prefix`, which must not exist.
+pub fn conda_create(home: &Home, prefix: &Path, specs: &[&str]) -> Result<()> {
     let mut create = match ["micromamba", "mamba", "conda"].into_iter().find_map(find_program) {
         Some(client) => {
             let mut create = Command::new(client);
@@ -113,7 +123,7 @@ fn conda_create(home: &Home, prefix: &Path, spec: &str) -> Result<()> {
             create
         }
     };
-    capture(create.arg(prefix).arg(spec)).map(drop)
+    capture(create.arg(prefix).args(specs)).map(drop)
 }
 
 /// Builds `core`, `alloc` and `compiler_builtins`, as rustup ships them, into `destination/lib`.

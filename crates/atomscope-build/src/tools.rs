@@ -1,5 +1,5 @@
-//! Finding NVIDIA's compiler tools, and Python with packages from PyPI. Building kernels needs
-//! neither: they serve set-up, `atomscope doctor` and the tests.
+//! Finding NVIDIA's compiler tools, clang, and Python with packages from PyPI. Building kernels
+//! needs none: they serve set-up, `atomscope doctor` and the tests.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -61,6 +61,34 @@ impl Cuda {
     pub fn library_directory(&self) -> PathBuf {
         let lib64 = self.root.join("lib64");
         if lib64.is_dir() { lib64 } else { self.root.join("lib") }
+    }
+}
+
+/// clang 22 with LLVM's tools and linker: the peer and the disassembler for AMD GPUs.
+#[derive(Clone, Debug)]
+pub struct Clang {
+    root: PathBuf,
+}
+
+impl Clang {
+    /// conda-forge's packages. The release is that of our oldest rustc's LLVM.
+    pub const PACKAGES: [&str; 3] = ["clang-22", "llvm-tools-22", "lld=22"];
+
+    /// Where set-up installs [`Self::PACKAGES`].
+    pub fn install_directory(home: &Home) -> PathBuf {
+        home.path().join("clang-22")
+    }
+
+    /// Finds what set-up installed.
+    pub fn find() -> Option<Self> {
+        let found = Self { root: Self::install_directory(&Home::locate().ok()?) };
+        found.program("clang").is_file().then_some(found)
+    }
+
+    /// The path of `clang`, `ld.lld`, or a tool such as `llvm-objdump`, `llvm-as` or `llvm-mc`.
+    pub fn program(&self, name: &str) -> PathBuf {
+        let suffix = if name.contains("lld") { "" } else { "-22" };
+        program_in(&self.root.join("bin"), &format!("{name}{suffix}"))
     }
 }
 

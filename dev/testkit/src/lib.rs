@@ -5,6 +5,7 @@
 //!
 //! Any crate here may have it as a dev-dependency, so it depends on `atomscope-build` alone.
 
+pub mod clang;
 pub mod cuda;
 pub mod device;
 pub mod refused;

@@ -25,3 +25,14 @@ fn a_scratch_crate_becomes_ptx() {
 fn python_has_the_driver_bindings() {
     assert!(python().args(["-c", "import cuda.bindings.driver"]).status().unwrap().success());
 }
+
+#[needs(clang)]
+#[test]
+fn clang_compiles_for_amd() {
+    use atomscope_testkit::clang;
+    let source = r#"extern "C" __attribute__((global)) void count(int *p) {
+        __scoped_atomic_fetch_add(p, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    }"#;
+    assert!(clang::objdump(&clang::hip(source, "gfx942", &[])).contains("global_atomic_add"));
+    assert!(clang::objdump(&clang::assemble("s_trap 2", "gfx1100")).contains("s_trap 2"));
+}
