@@ -69,11 +69,12 @@ pub(super) fn within<W>(cell: *mut W, space: Space) -> u64 {
         // Not `cvta.to.shared`, which ptxas does not cancel against an earlier `cvta.shared`. LLVM
         // does cancel this against a pointer that was made by adding the same text's result.
         Space::Shared => {
+            let window: *mut u8;
             // SAFETY: as above.
             unsafe {
-                asm!("cvta.shared.u64 {}, 0;", out(reg64) converted, options(pure, nomem, nostack))
+                asm!("cvta.shared.u64 {}, 0;", out(reg64) window, options(pure, nomem, nostack))
             };
-            generic.wrapping_sub(converted)
+            generic.wrapping_sub(window.addr() as u64)
         }
     }
 }
