@@ -1,5 +1,6 @@
 //! Turning rustc's assembly into the module that ships. This stands in for a linker.
 
+mod bounds;
 mod items;
 mod lines;
 mod link;
@@ -16,5 +17,5 @@ pub(crate) fn finish(
 ) -> Result<String> {
     let ptx = lines::rewrite(assembly, is_users);
     let lines = traps::inline(&ptx.lines().collect::<Vec<_>>());
-    link::resolve(package, &items::reachable(&lines))
+    link::resolve(package, &items::reachable(&lines)).map(|ptx| bounds::declare(&ptx))
 }
