@@ -29,7 +29,7 @@
 //! This crate owns what a kernel sees and how it is launched. It depends on `atomscope` and, on
 //! the host only, on the simulator, rayon and cudarc. Building it needs no CUDA toolkit.
 
-#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch))]
+#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch, repr_simd))]
 #![cfg_attr(target_arch = "nvptx64", feature(stdarch_nvptx))]
 
 // This file alone picks the vendor, since a crate's unstable features can be named nowhere else.
@@ -71,6 +71,7 @@ pub use thread::ctx::Ctx;
 pub use thread::math::FloatMath;
 pub use thread::slot::{Slot, Writable};
 pub use thread::stride::Stride;
+pub use thread::vectors::Vectors;
 pub use thread::warp::Warp;
 #[cfg(not(atomscope_device))]
 pub use {
@@ -110,10 +111,14 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__builds as builds;
+    pub use crate::param::block::FixedBlock;
     pub use crate::param::wire::{Pair, Wire};
     pub use crate::thread::shared::SharedMemory;
     #[cfg(atomscope_device)]
-    pub use crate::{__entry as entry, thread::entry::enter};
+    pub use crate::{
+        __entry as entry,
+        thread::entry::{Lent, address, enter},
+    };
     #[cfg(not(atomscope_device))]
     pub use crate::{
         backend::block::Runner,

@@ -13,6 +13,31 @@ pub use atomscope_macros::embed_ptx;
 /// becomes one that takes an [`Arg`](crate::Arg) for each other parameter and returns a
 /// [`Call`](crate::Call) to launch. An `unsafe fn` stays `unsafe`, and may take raw pointers.
 ///
+/// # A fixed size of block
+///
+/// `#[kernel(block = 256)]`, `block = (16, 16)` or `block = (8, 8, 4)` makes the size a constant,
+/// and sets the launch bounds. Indices then cost less, warps are known to be whole if the size is a
+/// multiple of 32, and loops over a block's warps unroll. The numbers may be constant expressions,
+/// or the kernel's const parameters. A launch with any other size is refused.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[kernel(block = 64)]
+/// fn swap_pairs(t: Ctx, values: &[Slot<u32>]) {
+///     values[t.global_id()].update(|value| t.warp().shuffle_xor(value, 1));
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let mut values = exec.upload(&Vec::from_iter(0..64))?;
+/// assert!(exec.launch(Grid::new(2, 32), swap_pairs(&mut values)).is_err());
+/// exec.launch(Grid::new(1, 64), swap_pairs(&mut values))?;
+/// assert_eq!(values.download()?[..4], [1, 0, 3, 2]);
+/// # Ok(()) }
+/// ```
+///
 /// # Shared memory
 ///
 /// A `#[shared]` parameter is memory of the block's own, made of

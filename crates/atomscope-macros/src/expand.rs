@@ -12,6 +12,7 @@ use syn::spanned::Spanned;
 use syn::{GenericParam, Generics, Ident, Type, Visibility, parse_quote};
 
 use crate::signature::{Kernel, Kind, Parameter};
+use crate::types::bare;
 
 pub(crate) fn kernel(kernel: &Kernel) -> TokenStream {
     let (marker, host, device) = (marker(kernel), host(kernel), device(kernel));
@@ -77,7 +78,19 @@ fn signature(kernel: &Kernel) -> TokenStream {
         Kind::Shared { cell, .. } => quote!([*const #cell; 1]),
     });
     let all = parts.rfold(quote!(()), |rest, part| quote!(#private::Pair<#part, #rest>));
-    quote!(<#all as #private::Wire>::SIGNATURE)
+    let parameters = quote!(<#all as #private::Wire>::SIGNATURE);
+    block(kernel).map_or(parameters.clone(), |block| quote!(#block.sign(#parameters)))
+}
+
+/// The constant for `block = ...`. The numbers may be of any integer type.
+fn block(kernel: &Kernel) -> Option<TokenStream> {
+    let (private, [x, y, z]) = (private(), kernel.block.as_ref()?);
+    let new = quote_spanned!(x.span()=> #private::FixedBlock::new);
+    Some(quote!((const {
+        #[allow(unused_parens, trivial_numeric_casts, clippy::unnecessary_cast)]
+        let size = #new((#x) as usize, (#y) as usize, (#z) as usize);
+        size
+    })))
 }
 
 /// The user's function, and `__thread`.
@@ -208,6 +221,7 @@ fn host(kernel: &Kernel) -> TokenStream {
         quote!(__args.reserve_shared::<#cell>(#len);)
     });
     let (types, heads, tails) = sent(kernel);
+    let block = block(kernel).into_iter();
     let (body, unique, signature) = (body(kernel), unique_names(kernel), signature(kernel));
     quote! {
         #(#attrs)*
@@ -216,6 +230,7 @@ fn host(kernel: &Kernel) -> TokenStream {
         #outer_clause
         {
             let mut __args = #private::Arguments::new();
+            #(__args.fix_block #block;)*
             #(#reserved)*
             #(#pushed)*
             {
@@ -261,6 +276,16 @@ fn device(kernel: &Kernel) -> TokenStream {
     let name = &sig.ident;
     let attrs = attrs.iter().filter(|attr| !attr.path().is_ident("expect"));
     let (types, heads, tails) = sent(kernel);
+    let (head_types, received): (Vec<_>, Vec<_>) = (types.iter().zip(&heads))
+        .map(|(ty, head)| match bare(ty) {
+            Type::Reference(_) => {
+                (quote!(#private::Lent<'_, #private::Head<#ty>>), quote!(#private::address(#head)))
+            }
+            _ => (quote!(#private::Head<#ty>), quote!(#head)),
+        })
+        .unzip();
+    let bounds = block(kernel).map(|block| quote!(block: #block,));
+    let enter = block(kernel).unwrap_or(quote!((#private::FixedBlock::NONE)));
     let entries = kernel.entries.iter().map(|(instance, entry)| {
         let (args, signature) = (&instance.0, signature(kernel));
         // The parameters' types mention the generic names, so give those their values here.
@@ -279,8 +304,9 @@ fn device(kernel: &Kernel) -> TokenStream {
                 #private::entry! {
                     name: #entry,
                     signature: #signature,
-                    fn(#(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*) {
-                        __thread::<#(#args),*>(#private::enter(), #(#heads, #tails),*)
+                    #bounds
+                    fn(#(#heads: #head_types, #tails: #private::Tail<#types>,)*) {
+                        __thread::<#(#args),*>(#private::enter #enter, #(#received, #tails),*)
                     }
                 }
             };

@@ -2,12 +2,14 @@
 
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{AngleBracketedGenericArguments, GenericArgument, LitStr, Token};
+use syn::{AngleBracketedGenericArguments, Expr, GenericArgument, LitStr, Token};
 
 #[derive(Default)]
 pub(crate) struct Options {
     pub(crate) name: Option<LitStr>,
     pub(crate) instances: Vec<Instance>,
+    /// The size along each axis.
+    pub(crate) block: Option<[Expr; 3]>,
 }
 
 impl Options {
@@ -20,14 +22,30 @@ impl Options {
                 let list;
                 syn::parenthesized!(list in meta.input);
                 options.instances.extend(list.parse_terminated(Instance::parse, Token![,])?);
+            } else if meta.path.is_ident("block") {
+                options.block = Some(axes(meta.value()?.parse()?)?);
             } else {
-                return Err(meta.error("expected `instances(...)` or `name = \"...\"`"));
+                let expected = "expected `block = ...`, `instances(...)` or `name = \"...\"`";
+                return Err(meta.error(expected));
             }
             Ok(())
         });
         parser.parse2(input.parse()?)?;
         Ok(options)
     }
+}
+
+/// `x`, `(x, y)` or `(x, y, z)`. What is left out is 1.
+fn axes(size: Expr) -> syn::Result<[Expr; 3]> {
+    let given = match &size {
+        Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+        alone => vec![alone],
+    };
+    if !(1..=3).contains(&given.len()) {
+        return Err(syn::Error::new_spanned(size, "a `block` is `x`, `(x, y)` or `(x, y, z)`"));
+    }
+    let one = syn::parse_quote!(1);
+    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(&one).clone()))
 }
 
 /// One set of generic arguments: `u32`, or `<u32, Block, 4>`.

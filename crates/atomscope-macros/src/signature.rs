@@ -21,6 +21,7 @@ pub(crate) struct Kernel {
     pub(crate) generics: Generics,
     /// Each instantiation with its entry's name. A kernel that is not generic has one.
     pub(crate) entries: Vec<(Instance, String)>,
+    pub(crate) block: Option<[syn::Expr; 3]>,
 }
 
 pub(crate) struct Parameter {
@@ -36,7 +37,7 @@ pub(crate) enum Kind {
 }
 
 impl Kernel {
-    pub(crate) fn new(options: Options, mut function: ItemFn) -> Result<Self> {
+    pub(crate) fn new(mut options: Options, mut function: ItemFn) -> Result<Self> {
         check_qualifiers(&function)?;
         let is_unsafe = function.sig.unsafety.is_some();
         let params: Vec<_> = (function.sig.inputs.iter_mut().skip(1).enumerate())
@@ -47,8 +48,9 @@ impl Kernel {
             Kind::Shared { .. } => None,
         });
         let generics = types::sendable(&function.sig.generics, passed);
+        let block = options.block.take();
         let entries = entries(options, &function.sig.ident, generics.params.len())?;
-        Ok(Self { function, params, generics, entries })
+        Ok(Self { function, params, generics, entries, block })
     }
 }
 
@@ -131,7 +133,7 @@ fn passed(ty: &Type, is_unsafe: bool) -> Result<Kind> {
 }
 
 fn entries(options: Options, ident: &Ident, generics: usize) -> Result<Vec<(Instance, String)>> {
-    let Options { name, mut instances } = options;
+    let Options { name, mut instances, .. } = options;
     let (base, span) = match name {
         Some(name) => (name.value(), name.span()),
         None => (ident.unraw().to_string(), ident.span()),

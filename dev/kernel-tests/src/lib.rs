@@ -7,5 +7,6 @@ pub mod indices;
 pub mod math;
 pub mod params;
 pub mod shared;
+pub mod tuned;
 pub mod waiting;
 pub mod warps;

@@ -7,6 +7,7 @@ use std::ptr;
 
 use atomscope::space::Shared;
 
+use crate::param::block::FixedBlock;
 use crate::param::wire::{Reader, Wire};
 use crate::thread::shared;
 use crate::{DeviceInfo, Error, Param, Plain, Writable};
@@ -57,7 +58,7 @@ macro_rules! lends {
             fn bind(self, $to: &mut Arguments<'a>) -> Sent<&'static [$element]> {
                 let $it = self;
                 let (address, len) = $lend;
-                ($to.pointer(address), len)
+                ($to.aligned(address, $crate::param::lent_align::<$element>()), len)
             }
         }
 
@@ -118,6 +119,7 @@ pub struct Arguments<'a> {
     pub(crate) shared_bytes: usize,
     /// The host's hash of the parameters, for a `#[kernel]`.
     pub(crate) signature: Option<u64>,
+    pub(crate) block: FixedBlock,
     /// The first unusable argument, which the launch reports.
     pub(crate) refusal: Option<Error>,
     name: &'static str,
@@ -127,6 +129,11 @@ impl<'a> Arguments<'a> {
     /// No arguments yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Has the launch refused unless its blocks have this size.
+    pub fn fix_block(&mut self, block: FixedBlock) {
+        self.block = block;
     }
 
     /// Adds the argument for the parameter `name`.
@@ -170,8 +177,12 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn pointer<E>(&mut self, address: usize) -> *const E {
-        if !address.is_multiple_of(align_of::<E>()) {
-            self.refuse(&format!("must be aligned to {} bytes", align_of::<E>()));
+        self.aligned(address, align_of::<E>())
+    }
+
+    pub(crate) fn aligned<E>(&mut self, address: usize, align: usize) -> *const E {
+        if !address.is_multiple_of(align) {
+            self.refuse(&format!("must be aligned to {align} bytes"));
         }
         ptr::with_exposed_provenance(address)
     }

@@ -158,6 +158,7 @@ impl Executor {
     fn check(&self, grid: &Grid, call: &Call<'_>) -> Result<(), Error> {
         let check = || {
             self.check_arguments(call)?;
+            grid.check_block(call.arguments.block.get(), self.info())?;
             grid.check(call.shared_bytes(), self.info())?;
             if let (Some(ours), Some(capability)) =
                 (call.arguments.signature, self.info().capability)

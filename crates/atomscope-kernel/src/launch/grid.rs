@@ -81,6 +81,19 @@ impl Grid {
         self.blocks.zip(self.cluster_or_block(), |blocks, size| blocks / size)
     }
 
+    pub(crate) fn check_block(&self, fixed: Option<Dim3>, on: &DeviceInfo) -> Result<(), Error> {
+        match fixed {
+            Some(fixed) if fixed != self.threads => Err(Error::invalid(format!(
+                "its `#[kernel(block = ..)]` fixes blocks of {fixed} threads, but the launch has \
+                 {}: use `Grid::new(blocks, {fixed})`",
+                self.threads
+            ))),
+            // Its blocks are numbered in 32 bits.
+            Some(_) => within(self.blocks.count(), u32::MAX as usize, "blocks of a fixed size", on),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn check(&self, shared_bytes: usize, device: &DeviceInfo) -> Result<(), Error> {
         let Self { blocks, threads, cluster, cooperative } = *self;
         if threads.count() == 0 {

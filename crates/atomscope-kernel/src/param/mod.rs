@@ -1,5 +1,6 @@
 //! The types that a kernel can take, and the form in which each is sent to it.
 
+pub(crate) mod block;
 pub(crate) mod peers;
 pub(crate) mod signature;
 pub(crate) mod wire;
@@ -144,6 +145,27 @@ unsafe impl<P: Plain, const N: usize> Plain for [P; N] {
     }
 }
 
+/// What every element of a buffer of `E` is aligned to: often more than `E` itself promises, and so
+/// enough to load a `[f32; 4]` at once. No load is wider than 16 bytes.
+pub(crate) const fn lent_align<E>() -> usize {
+    let by_size = 1 << (size_of::<E>() | 16).trailing_zeros();
+    if size_of::<E>() == 0 || align_of::<E>() > by_size { align_of::<E>() } else { by_size }
+}
+
+/// # Safety
+///
+/// The address comes from `Arg::bind`, which refuses one that is not aligned to [`lent_align`].
+#[inline(always)]
+unsafe fn aligned<E>(first: *const E) -> *const E {
+    if const { lent_align::<E>() > align_of::<E>() } {
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::hint::assert_unchecked(first.addr() & const { lent_align::<E>() - 1 } == 0)
+        };
+    }
+    first
+}
+
 // SAFETY: it is `Arg` that decides which memory may be lent as which element type.
 unsafe impl<E: 'static> Param for &'static [E] {
     type Head = *const E;
@@ -156,7 +178,7 @@ unsafe impl<E: 'static> Param for &'static [E] {
         'k: 'k,
     {
         // SAFETY: the caller's promise.
-        unsafe { &*core::ptr::slice_from_raw_parts(head, len) }
+        unsafe { &*core::ptr::slice_from_raw_parts(aligned(head), len) }
     }
 }
 
@@ -172,7 +194,7 @@ unsafe impl<E: 'static> Param for &'static E {
         'k: 'k,
     {
         // SAFETY: the caller's promise.
-        unsafe { &*head }
+        unsafe { &*aligned(head) }
     }
 }
 

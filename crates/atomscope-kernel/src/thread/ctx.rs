@@ -85,7 +85,7 @@ impl<'k> Ctx<'k> {
     /// This thread's number in the grid, below [`thread_count`](Self::thread_count).
     #[inline(always)]
     pub fn global_id(self) -> usize {
-        self.block_id() * self.block_size() + self.thread_id()
+        self.thread.threads_in(self.block_id(), self.thread_id())
     }
 
     /// The number of threads in a block.
@@ -103,7 +103,7 @@ impl<'k> Ctx<'k> {
     /// The number of threads in the grid.
     #[inline(always)]
     pub fn thread_count(self) -> usize {
-        self.block_count() * self.block_size()
+        self.thread.threads_in(self.block_count(), 0)
     }
 
     /// The grid-stride loop: this thread's share of `0..len`, whatever the size of the grid.
@@ -113,7 +113,7 @@ impl<'k> Ctx<'k> {
     /// run. Threads may get different numbers of indices, so keep barriers out of the loop.
     #[inline(always)]
     pub fn stride(self, len: usize) -> Stride {
-        Stride::new(self.global_id(), self.thread_count(), len)
+        Stride::new(self.global_id(), self.thread_count(), len).opaque()
     }
 
     /// Like [`stride`](Self::stride), but each block covers all of `0..len` by itself.
@@ -130,6 +130,49 @@ impl<'k> Ctx<'k> {
     #[inline(always)]
     pub fn barrier(self) {
         self.thread.barrier();
+    }
+
+    /// A [`barrier`](Self::barrier) that also counts the threads of the block that vote `true`.
+    ///
+    /// The threads may arrive at different calls of it, but none at a plain `barrier`.
+    ///
+    /// ```standalone_crate
+    /// use atomscope_kernel::prelude::*;
+    /// # atomscope_kernel::embed_ptx!();
+    ///
+    /// #[kernel(block = 64)]
+    /// fn count_odd(t: Ctx, values: &[u32], counts: &[Slot<usize>]) {
+    ///     let odd = t.barrier_count(values[t.global_id()] % 2 == 1);
+    ///     if t.thread_id() == 0 {
+    ///         counts[t.block_id()].set(odd);
+    ///     }
+    /// }
+    ///
+    /// # fn main() -> Result<(), atomscope_kernel::Error> {
+    /// let exec = Executor::host();
+    /// let (values, mut counts) = (exec.upload(&Vec::from_iter(0..128))?, exec.zeros(2)?);
+    /// exec.launch(Grid::new(2, 64), count_odd(&values, &mut counts))?;
+    /// assert_eq!(counts.download()?, [32, 32]);
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "__syncthreads_count")]
+    #[inline(always)]
+    pub fn barrier_count(self, vote: bool) -> usize {
+        self.thread.barrier_count(vote) as usize
+    }
+
+    /// A barrier that also tells whether any thread of the block votes `true`.
+    #[doc(alias = "__syncthreads_or")]
+    #[inline(always)]
+    pub fn barrier_any(self, vote: bool) -> bool {
+        self.barrier_count(vote) != 0
+    }
+
+    /// A barrier that also tells whether every thread of the block votes `true`.
+    #[doc(alias = "__syncthreads_and")]
+    #[inline(always)]
+    pub fn barrier_all(self, vote: bool) -> bool {
+        !self.barrier_any(!vote)
     }
 
     /// Lets other threads run. Call it in every loop that waits for another thread: on the host
@@ -150,6 +193,10 @@ impl<'k> Ctx<'k> {
     /// This thread's warp: 32 lanes, or fewer at the end of a block of another size.
     #[inline(always)]
     pub fn warp(self) -> Warp<'k> {
+        // Unlike the test of each warp, this is the same in all lanes, and often a constant.
+        if self.block_size().is_multiple_of(32) {
+            return Warp::new(self.thread, u32::MAX);
+        }
         let lanes = (self.block_size() - (self.thread_id() & !31)).min(32);
         Warp::new(self.thread, u32::MAX >> (32 - lanes))
     }

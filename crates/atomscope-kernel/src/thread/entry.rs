@@ -28,11 +28,37 @@ macro_rules! __builds {
 ///
 /// # Safety
 ///
-/// `'k` ends before the kernel does.
+/// `'k` ends before the kernel does, and if `block` fixes a size, the launch has it.
 #[cfg(atomscope_device)]
 #[inline(always)]
-pub unsafe fn enter<'k>() -> Ctx<'k> {
-    Ctx { thread: Thread::new() }
+pub unsafe fn enter<'k>(block: crate::param::block::FixedBlock) -> Ctx<'k> {
+    // SAFETY: the caller's promise.
+    Ctx { thread: unsafe { Thread::new(block) } }
+}
+
+/// The type with which an entry takes the address of a `&[E]` or a `&E`.
+///
+/// Only of a reference does rustc tell LLVM that nothing writes to the memory while the kernel
+/// runs, and then only if `E` has no cell in it. LLVM loads such memory by the non-coherent path.
+/// The array is empty since the slice may be; what LLVM is told covers all that is reached by it.
+#[cfg(atomscope_device)]
+pub type Lent<'k, Head> = &'k [<Head as Pointer>::Target; 0];
+
+#[cfg(atomscope_device)]
+pub trait Pointer {
+    type Target;
+}
+
+#[cfg(atomscope_device)]
+impl<E> Pointer for *const E {
+    type Target = E;
+}
+
+/// Undoes [`Lent`].
+#[cfg(atomscope_device)]
+#[inline(always)]
+pub fn address<E>(lent: &[E; 0]) -> *const E {
+    core::ptr::from_ref(lent).cast()
 }
 
 /// Runs a block's threads in order until none is left to start. While one waits, the scheduler

@@ -10,5 +10,7 @@ pub(crate) mod math;
 mod print;
 pub(crate) mod shared;
 pub(crate) mod slot;
+pub(crate) mod source;
 pub(crate) mod stride;
+pub(crate) mod vectors;
 pub(crate) mod warp;

@@ -10,21 +10,29 @@ pub struct Stride {
     next: usize,
     end: usize,
     step: usize,
+    is_opaque: bool,
 }
 
 impl Stride {
     #[inline(always)]
     pub(super) fn new(id: usize, threads: usize, len: usize) -> Self {
         if cfg!(atomscope_device) {
-            return Self { next: id, end: len, step: threads };
+            return Self { next: id, end: len, step: threads, is_opaque: false };
         }
         // A core's cache and prefetcher want neighbours in time, not neighbours across threads.
         if len <= threads {
-            return Self { next: id, end: len.min(id + 1), step: 1 };
+            return Self { next: id, end: len.min(id + 1), step: 1, is_opaque: false };
         }
         let (each, extra) = (len / threads, len % threads);
         let next = id * each + id.min(extra);
-        Self { next, end: next + each + usize::from(id < extra), step: 1 }
+        Self { next, end: next + each + usize::from(id < extra), step: 1, is_opaque: false }
+    }
+
+    /// Hides from the compiler that the index rises evenly. It would keep a pointer for each slice
+    /// and advance them all, which on a GPU costs more than working each address out.
+    #[inline(always)]
+    pub(super) fn opaque(self) -> Self {
+        Self { is_opaque: true, ..self }
     }
 }
 
@@ -38,7 +46,10 @@ impl Iterator for Stride {
             return None;
         }
         // To wrap, a loop would have to get through nearly 2^64 indices.
-        self.next = index.wrapping_add(self.step);
+        self.next = match self.is_opaque {
+            true => crate::backend::opaque_add(index, self.step),
+            false => index.wrapping_add(self.step),
+        };
         Some(index)
     }
 }

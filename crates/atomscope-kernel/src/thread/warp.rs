@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::source::Source;
 use crate::backend::Thread;
 
 /// Some lanes of this thread's warp, this one among them.
@@ -9,6 +10,9 @@ use crate::backend::Thread;
 /// Every lane of the set must make the same calls with the same set, though not from the same
 /// line. Only [`sync`](Self::sync) orders memory. A shuffle whose source is outside the set
 /// returns this lane's own value.
+///
+/// A whole warp is the fastest set. `#[kernel(block = ..)]` lets the compiler know of one, and
+/// otherwise each call tests for it.
 ///
 /// ```standalone_crate
 /// use atomscope_kernel::prelude::*;
@@ -76,49 +80,42 @@ impl<'k> Warp<'k> {
     #[doc(alias = "__syncwarp")]
     #[inline(always)]
     pub fn sync(self) {
-        self.thread.sync_warp(self.mask);
+        self.with_mask(|mask| self.thread.sync_warp(mask));
     }
 
     /// The `value` of the lane `source`.
     #[doc(alias = "__shfl_sync")]
     #[inline(always)]
-    pub fn shuffle<T: Pod>(self, mut value: T, source: u32) -> T {
-        // From a lane outside the mask, the hardware's result is unpredictable.
-        let present = self.mask.checked_shr(source).is_some_and(|bits| bits & 1 == 1);
-        let source = if present { source } else { self.lane() };
-        for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
-            let received = self.thread.shuffle(self.mask, word(bytes), source);
-            bytes.copy_from_slice(&received.to_le_bytes()[..bytes.len()]);
-        }
-        value
+    pub fn shuffle<T: Pod>(self, value: T, source: u32) -> T {
+        self.exchange(value, Source::Lane(source))
     }
 
     /// The `value` of the lane `delta` below this one.
     #[doc(alias = "__shfl_up_sync")]
     #[inline(always)]
     pub fn shuffle_up<T: Pod>(self, value: T, delta: u32) -> T {
-        self.shuffle(value, self.lane().wrapping_sub(delta.min(Self::SIZE)))
+        self.exchange(value, Source::Below(delta))
     }
 
     /// The `value` of the lane `delta` above this one.
     #[doc(alias = "__shfl_down_sync")]
     #[inline(always)]
     pub fn shuffle_down<T: Pod>(self, value: T, delta: u32) -> T {
-        self.shuffle(value, self.lane() + delta.min(Self::SIZE))
+        self.exchange(value, Source::Above(delta))
     }
 
     /// The `value` of the lane whose number is this one's xor `bits`.
     #[doc(alias = "__shfl_xor_sync")]
     #[inline(always)]
     pub fn shuffle_xor<T: Pod>(self, value: T, bits: u32) -> T {
-        self.shuffle(value, self.lane() ^ bits)
+        self.exchange(value, Source::Xor(bits))
     }
 
     /// The mask of the lanes that vote `true`.
     #[doc(alias = "__ballot_sync", alias = "vote")]
     #[inline(always)]
     pub fn ballot(self, vote: bool) -> u32 {
-        self.thread.ballot(self.mask, vote)
+        self.with_mask(|mask| self.thread.ballot(mask, vote))
     }
 
     /// Whether any lane votes `true`.
@@ -139,11 +136,11 @@ impl<'k> Warp<'k> {
     #[doc(alias = "__match_any_sync")]
     #[inline(always)]
     pub fn match_any<T: Pod>(self, value: T) -> u32 {
-        let mut same = self.mask;
-        for bytes in bytemuck::bytes_of(&value).chunks(4) {
-            same &= self.thread.match_any(self.mask, word(bytes));
-        }
-        same
+        let words = || bytemuck::bytes_of(&value).chunks(4).map(word);
+        self.with_mask(
+            #[inline(always)]
+            |mask| words().fold(mask, |same, word| same & self.thread.match_any(mask, word)),
+        )
     }
 
     /// Whether every lane's `value` has the same bits.
@@ -152,6 +149,31 @@ impl<'k> Warp<'k> {
     pub fn match_all<T: Pod>(self, value: T) -> bool {
         self.match_any(value) == self.mask
     }
+
+    /// Gives a whole warp's mask as a constant. With any other, a GPU first has to find which lanes
+    /// share it, at each instruction.
+    #[inline(always)]
+    fn with_mask<R>(self, operation: impl Fn(u32) -> R) -> R {
+        if self.mask == u32::MAX { operation(u32::MAX) } else { operation(self.mask) }
+    }
+
+    #[inline(always)]
+    fn exchange<T: Pod>(self, value: T, source: Source) -> T {
+        if self.mask == u32::MAX {
+            return by_words(value, |word| self.thread.shuffle_whole(word, source));
+        }
+        let lane = source.within(self.mask, self.lane());
+        by_words(value, |word| self.thread.shuffle(self.mask, word, lane))
+    }
+}
+
+#[inline(always)]
+fn by_words<T: Pod>(mut value: T, exchange: impl Fn(u32) -> u32) -> T {
+    for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
+        let received = exchange(word(bytes));
+        bytes.copy_from_slice(&received.to_le_bytes()[..bytes.len()]);
+    }
+    value
 }
 
 /// Up to four bytes as the 32 bits that a warp instruction moves.

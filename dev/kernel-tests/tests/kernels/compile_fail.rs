@@ -33,3 +33,8 @@ fn a_missing_module_names_the_remedy() {
 fn only_a_cfg_that_the_user_wrote_needs_a_build_script() {
     check("no_build_script");
 }
+
+#[test]
+fn a_block_that_no_device_takes_does_not_compile() {
+    check("blocks");
+}

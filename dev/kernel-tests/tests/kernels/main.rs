@@ -10,6 +10,7 @@ mod params;
 mod refusals;
 mod shared;
 mod simulator;
+mod tuned;
 mod tutorial;
 mod waiting;
 mod warps;

@@ -56,7 +56,8 @@ fn the_copies_are_in_the_ptx_and_tolerate_divergence() {
     };
     assert_eq!(count("duplicated_barrier", "barrier.sync 0;"), 2);
     for instruction in ["shfl.sync", "vote.sync", "match.any.sync"] {
-        assert_eq!(count("duplicated_exchange", instruction), 2, "{instruction}");
+        // Each has a form for a whole warp and one for any other.
+        assert_eq!(count("duplicated_exchange", instruction), 2 * 2, "{instruction}");
     }
     assert!(!ptx.contains("bar.sync") && !ptx.contains(".aligned"));
 }

@@ -23,8 +23,11 @@ fn unlisted<T>(_: Ctx, values: &[T]) {} //~ lists what to compile it for
 #[kernel(instances(<u32, 4>))] //~ each instance needs 1 generic argument
 fn miscounted<T>(_: Ctx, values: &[T]) {}
 
-#[kernel(block = 256)] //~ expected `instances(...)` or `name
+#[kernel(threads = 256)] //~ expected `block = ...`, `instances(...)` or `name
 fn unknown_option(_: Ctx) {}
+
+#[kernel(block = (2, 2, 2, 2))] //~ a `block` is `x`, `(x, y)` or `(x, y, z)`
+fn four_axes(_: Ctx) {}
 
 #[kernel]
 fn memcpy(_: Ctx) {} //~ cannot name a PTX entry

@@ -145,9 +145,21 @@ impl<'a> Scheduler<'a> {
 
     /// Called when no thread can run, so one that is not parked has returned.
     fn complete_barrier(&mut self) -> Result<bool, Error> {
-        let arrived = self.waits().filter(|&(_, wait)| wait == Wait::Barrier).count();
+        let count = |wanted| self.waits().filter(|&(_, wait)| wait == wanted).count();
+        let [plain, noes, ayes] =
+            [Wait::Barrier, Wait::VotingBarrier(false), Wait::VotingBarrier(true)].map(count);
+        let arrived = plain + noes + ayes;
+        let voter = self.waits().find(|(_, wait)| matches!(wait, Wait::VotingBarrier(_)));
+        if let Some((voter, _)) = voter.filter(|_| plain > 0) {
+            let message = format!(
+                "votes at a barrier where {plain} of its block's threads only wait: all must call \
+                 `barrier`, or all one of `barrier_count`, `barrier_any` and `barrier_all`"
+            );
+            return Err(self.error(ErrorKind::Deadlock, voter, message));
+        }
         if arrived == self.block.size {
-            return Ok(self.wake(Wait::Barrier));
+            (0..arrived).for_each(|thread| self.release(thread, ayes as u32));
+            return Ok(true);
         }
         match self.parked.iter().position(Option::is_none) {
             Some(gone) if arrived > 0 => {
@@ -261,7 +273,7 @@ fn lanes(mask: u32) -> impl DoubleEndedIterator<Item = usize> {
 
 fn describe(wait: Wait) -> String {
     match wait {
-        Wait::Barrier => "a block barrier".into(),
+        Wait::Barrier | Wait::VotingBarrier(_) => "a block barrier".into(),
         Wait::Spin => "a spin".into(),
         Wait::Warp { operation, mask, .. } => {
             format!("a warp {operation:?} with mask {mask:#010x}").to_lowercase()

@@ -1,10 +1,16 @@
 //! How a function becomes a PTX entry.
 
-/// Defines the entry called `$name`, whose PTX carries the hash of its parameters in a comment.
+/// Defines the entry called `$name`. Comments in its PTX carry the hash of its parameters, and the
+/// size of block from which `atomscope-build` writes the launch bounds: Rust has no way to.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __entry {
-    (name: $name:literal, signature: $signature:expr, fn($($parameters:tt)*) $body:block) => {
+    (
+        name: $name:literal,
+        signature: $signature:expr,
+        $(block: $block:expr,)?
+        fn($($parameters:tt)*) $body:block
+    ) => {
         #[unsafe(export_name = $name)]
         #[allow(improper_ctypes_definitions)]
         unsafe extern "ptx-kernel" fn __entry($($parameters)*) {
@@ -14,6 +20,13 @@ macro_rules! __entry {
                     const $signature,
                     options(nomem, nostack),
                 );
+                $(::core::arch::asm!(
+                    "// atomscope block {}, {}, {}",
+                    const $block.dim().x,
+                    const $block.dim().y,
+                    const $block.dim().z,
+                    options(nomem, nostack),
+                );)?
                 $body
             }
         }

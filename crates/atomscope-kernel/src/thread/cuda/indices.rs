@@ -29,10 +29,25 @@ macro_rules! register {
 
 impl Thread<'_> {
     dimensions! {
-        thread_idx: _thread_idx_x _thread_idx_y _thread_idx_z;
+        any_thread_idx: _thread_idx_x _thread_idx_y _thread_idx_z;
         block_idx: _block_idx_x _block_idx_y _block_idx_z;
-        block_dim: _block_dim_x _block_dim_y _block_dim_z;
+        any_block_dim: _block_dim_x _block_dim_y _block_dim_z;
         grid_dim: _grid_dim_x _grid_dim_y _grid_dim_z;
+    }
+
+    #[inline(always)]
+    pub(crate) fn thread_idx(self) -> Dim3 {
+        let Some(size) = self.block.get() else { return self.any_thread_idx() };
+        self.any_thread_idx().zip(size, |index, size| {
+            // SAFETY: the launch has the fixed size.
+            unsafe { core::hint::assert_unchecked(index < size) };
+            if size == 1 { 0 } else { index }
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_dim(self) -> Dim3 {
+        self.block.get().unwrap_or(self.any_block_dim())
     }
 
     #[inline(always)]
@@ -55,7 +70,12 @@ impl Thread<'_> {
 
     #[inline(always)]
     pub(crate) fn block_id(self) -> usize {
-        self.grid_dim().position_of(self.block_idx())
+        let (size, index) = (self.grid_dim(), self.block_idx());
+        match self.block.get() {
+            // Such a kernel's launch has fewer than 2^32 blocks.
+            Some(_) => ((index.z * size.y + index.y) * size.x + index.x) as usize,
+            None => size.position_of(index),
+        }
     }
 
     #[inline(always)]
@@ -67,11 +87,33 @@ impl Thread<'_> {
     #[inline(always)]
     pub(crate) fn block_count(self) -> usize {
         let size = self.grid_dim();
-        (size.y * size.z) as usize * size.x as usize
+        match self.block.get() {
+            Some(_) => (size.y * size.z * size.x) as usize,
+            None => (size.y * size.z) as usize * size.x as usize,
+        }
+    }
+
+    /// `blocks * block_size + threads`, where `blocks` is no more than the grid has.
+    #[inline(always)]
+    pub(crate) fn threads_in(self, blocks: usize, threads: usize) -> usize {
+        if self.block.get().is_none() {
+            return blocks * self.block_size() + threads;
+        }
+        let total;
+        // One instruction, where the compiler would make shifts of two words, and then copies of
+        // them for each slice that the result indexes.
+        // SAFETY: it only computes a register.
+        unsafe {
+            asm!("mad.wide.u32 {}, {}, {}, {};", out(reg64) total, in(reg32) blocks as u32,
+                in(reg32) self.block_size() as u32, in(reg64) threads, options(pure, nomem, nostack));
+        }
+        total
     }
 
     #[inline(always)]
     pub(crate) fn lane(self) -> u32 {
-        register!("laneid") & 31
+        // With a fixed size, the thread's number is cheaper than another special register.
+        (if self.block.get().is_some() { self.thread_id() as u32 } else { register!("laneid") })
+            & 31
     }
 }

@@ -13,6 +13,8 @@ mod warp;
 use core::arch::asm;
 use core::marker::PhantomData;
 
+use crate::param::block::FixedBlock;
+
 /// A panic ends the launch. Reading the message would link the formatting code into every kernel
 /// and make each bounds check pass its operands, so only the host shows it.
 #[cfg(feature = "panic-handler")]
@@ -24,18 +26,57 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
 
 /// Neither `Send` nor `Sync`, as on the host.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Thread<'k>(PhantomData<(&'k (), *const ())>);
+pub(crate) struct Thread<'k> {
+    /// A constant wherever the kernel's code is inlined.
+    block: FixedBlock,
+    launch: PhantomData<(&'k (), *const ())>,
+}
+
+/// Sixteen bytes that the compiler loads with one instruction. It would split an array or a `u128`.
+#[derive(Clone, Copy)]
+#[repr(simd)]
+pub(crate) struct Quad([u32; 4]);
+
+/// A wrapping add that the compiler cannot see through.
+#[inline(always)]
+pub(crate) fn opaque_add(a: usize, b: usize) -> usize {
+    let sum;
+    // SAFETY: it only computes a register.
+    unsafe {
+        asm!("add.s64 {}, {}, {};", out(reg64) sum, in(reg64) a, in(reg64) b,
+            options(pure, nomem, nostack));
+    }
+    sum
+}
 
 impl Thread<'_> {
+    /// # Safety
+    ///
+    /// If `block` fixes a size, the launch has it.
     #[inline(always)]
-    pub(crate) fn new() -> Self {
-        Self(PhantomData)
+    pub(crate) unsafe fn new(block: FixedBlock) -> Self {
+        Self { block, launch: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn barrier(self) {
         // SAFETY: it only waits. The compiler moves no memory access across it.
         unsafe { asm!("barrier.sync 0;", options(nostack)) };
+    }
+
+    #[inline(always)]
+    pub(crate) fn barrier_count(self, vote: bool) -> u32 {
+        let count;
+        // SAFETY: as for `barrier`.
+        unsafe {
+            asm!(
+                "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; barrier.red.popc.u32 {0}, 0, p; }}",
+                out(reg32) count,
+                in(reg32) u32::from(vote),
+                options(nostack),
+            );
+        }
+        count
     }
 
     #[inline(always)]

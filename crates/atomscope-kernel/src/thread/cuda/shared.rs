@@ -16,13 +16,13 @@ impl Thread<'_> {
     /// `atomscope`, which subtracts it again: so the optimiser can cancel the two.
     #[inline(always)]
     pub(crate) fn shared_memory(self) -> *mut u8 {
-        let (window, offset): (usize, usize);
+        let (window, offset): (*mut u8, usize);
         // SAFETY: these only take addresses.
         unsafe {
             asm!("cvta.shared.u64 {}, 0;", out(reg64) window, options(pure, nomem, nostack));
             asm!("mov.u64 {}, atomscope_shared;", out(reg64) offset, options(pure, nomem, nostack));
         }
-        core::ptr::with_exposed_provenance_mut(window.wrapping_add(offset))
+        window.wrapping_add(offset)
     }
 
     /// Does this thread's share of zeroing, if that is asked for.

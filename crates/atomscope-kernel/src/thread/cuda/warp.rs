@@ -3,6 +3,7 @@
 use core::arch::asm;
 
 use super::Thread;
+use crate::thread::source::Source;
 
 /// A warp instruction with one result. It is not `nomem`, which keeps it in its place.
 macro_rules! collective {
@@ -29,6 +30,25 @@ impl Thread<'_> {
     #[inline(always)]
     pub(crate) fn shuffle(self, mask: u32, value: u32, source: u32) -> u32 {
         collective!("shfl.sync.idx.b32 {}, {}, {}, 31, {};", value, source, mask)
+    }
+
+    /// A shuffle among all 32 lanes. A lane whose source is past an end gets its own value.
+    #[inline(always)]
+    pub(crate) fn shuffle_whole(self, value: u32, source: Source) -> u32 {
+        // The instructions read only five bits of the operand.
+        let or = |operand: u32, own: u32| if operand < 32 { operand } else { own };
+        match source {
+            Source::Lane(lane) => self.shuffle(u32::MAX, value, or(lane, self.lane())),
+            Source::Below(delta) => {
+                collective!("shfl.sync.up.b32 {}, {}, {}, 0, -1;", value, or(delta, 0))
+            }
+            Source::Above(delta) => {
+                collective!("shfl.sync.down.b32 {}, {}, {}, 31, -1;", value, or(delta, 0))
+            }
+            Source::Xor(bits) => {
+                collective!("shfl.sync.bfly.b32 {}, {}, {}, 31, -1;", value, or(bits, 0))
+            }
+        }
     }
 
     #[inline(always)]

@@ -30,6 +30,7 @@ pub(crate) struct Program<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Wait {
     Barrier,
+    VotingBarrier(bool),
     Spin,
     Warp { operation: WarpOperation, mask: u32, value: u32, source: u32 },
 }

@@ -50,6 +50,11 @@ impl Thread<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn threads_in(self, blocks: usize, threads: usize) -> usize {
+        blocks * self.block_size + threads
+    }
+
+    #[inline(always)]
     pub(crate) fn lane(self) -> u32 {
         self.id as u32 % 32
     }

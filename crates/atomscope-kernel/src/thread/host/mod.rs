@@ -14,6 +14,15 @@ pub(crate) mod math {
     pub(crate) use core::primitive::{f32, f64};
 }
 
+/// Sixteen bytes, as a vector load reads them.
+pub(crate) type Quad = [u32; 4];
+
+/// A CPU's compiler should see all of a loop.
+#[inline(always)]
+pub(crate) fn opaque_add(a: usize, b: usize) -> usize {
+    a.wrapping_add(b)
+}
+
 /// What `#[shared(uninit)]` memory holds, so that a kernel that counts on zeroes fails here too.
 const UNINITIALISED: u8 = 0xa5;
 
@@ -43,6 +52,11 @@ impl<'k> Thread<'k> {
     #[inline]
     pub(crate) fn barrier(self) {
         self.runner.suspend(self.id, Wait::Barrier);
+    }
+
+    #[inline]
+    pub(crate) fn barrier_count(self, vote: bool) -> u32 {
+        self.runner.suspend(self.id, Wait::VotingBarrier(vote))
     }
 
     #[inline]

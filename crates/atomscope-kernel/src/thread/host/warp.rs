@@ -2,6 +2,7 @@
 
 use super::Thread;
 use super::block::{Wait, WarpOperation};
+use crate::thread::source::Source;
 
 impl Thread<'_> {
     #[inline]
@@ -17,6 +18,11 @@ impl Thread<'_> {
     #[inline]
     pub(crate) fn shuffle(self, mask: u32, value: u32, source: u32) -> u32 {
         self.meet(WarpOperation::Shuffle, mask, value, source, value)
+    }
+
+    #[inline]
+    pub(crate) fn shuffle_whole(self, value: u32, source: Source) -> u32 {
+        self.shuffle(u32::MAX, value, source.within(u32::MAX, self.lane()))
     }
 
     #[inline]
