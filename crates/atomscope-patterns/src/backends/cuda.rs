@@ -1,16 +1,67 @@
 //! NVIDIA's instructions.
 
-/// Written out, since the compiler splits such a load, or delays it until its first use.
+use core::arch::asm;
+
+use atomscope::op::{Add, And, Max, Min, Op, Or, Xor};
+use bytemuck::Pod;
+
+use crate::bits::{cast, is};
+
+/// Combines a word from each lane of `mask`, if one instruction does that.
 #[inline(always)]
-pub(crate) fn load_wide(bits: &u128) -> [u32; 4] {
-    let (a, b, c, d);
-    // SAFETY: it reads the 16 aligned bytes that `bits` borrows.
-    unsafe {
-        core::arch::asm!(
-            "ld.v4.u32 {{{}, {}, {}, {}}}, [{}];",
-            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) bits,
-            options(nostack, readonly),
-        );
+pub(crate) fn reduce_words<F: Op>(mask: u32, word: u32, signed: bool) -> Option<u32> {
+    macro_rules! redux {
+        ($form:literal) => {{
+            let total;
+            // SAFETY: it touches no memory, and a `Warp`'s mask has this lane.
+            unsafe {
+                // With a mask that is not a constant, the lanes that share it must first be found.
+                if mask == u32::MAX {
+                    asm!(concat!("redux.sync.", $form, " {}, {}, -1;"),
+                        out(reg32) total, in(reg32) word, options(nostack));
+                } else {
+                    asm!(concat!("redux.sync.", $form, " {}, {}, {};"),
+                        out(reg32) total, in(reg32) word, in(reg32) mask, options(nostack));
+                }
+            }
+            Some(total)
+        }};
     }
-    [a, b, c, d]
+    match signed {
+        _ if cfg!(not(target_feature = "sm_80")) => None,
+        _ if is::<F, Add>() => redux!("add.u32"),
+        _ if is::<F, And>() => redux!("and.b32"),
+        _ if is::<F, Or>() => redux!("or.b32"),
+        _ if is::<F, Xor>() => redux!("xor.b32"),
+        true if is::<F, Min>() => redux!("min.s32"),
+        true if is::<F, Max>() => redux!("max.s32"),
+        false if is::<F, Min>() => redux!("min.u32"),
+        false if is::<F, Max>() => redux!("max.u32"),
+        _ => None,
+    }
+}
+
+/// `Min` or `Max` of two floats, with no branch.
+#[inline(always)]
+pub(crate) fn extreme<F: Op, T: Pod>(a: T, b: T) -> Option<T> {
+    macro_rules! native {
+        ($form:literal, $float:ty, $class:ident) => {{
+            let (old, new, kept): ($float, $float, $float);
+            (old, new) = (cast(a), cast(b));
+            // SAFETY: it only computes a register.
+            unsafe {
+                asm!(concat!($form, " {}, {}, {};"), out($class) kept, in($class) old,
+                    in($class) new, options(pure, nomem, nostack));
+            }
+            // Of two NaNs the instruction would make a third, where the host keeps the first.
+            Some(if new.is_nan() { a } else { cast(kept) })
+        }};
+    }
+    match (is::<T, f32>(), is::<T, f64>()) {
+        (true, _) if is::<F, Min>() => native!("min.f32", f32, reg32),
+        (true, _) if is::<F, Max>() => native!("max.f32", f32, reg32),
+        (_, true) if is::<F, Min>() => native!("min.f64", f64, reg64),
+        (_, true) if is::<F, Max>() => native!("max.f64", f64, reg64),
+        _ => None,
+    }
 }

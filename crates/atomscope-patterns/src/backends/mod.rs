@@ -4,7 +4,7 @@
 mod cuda;
 
 #[cfg(target_arch = "nvptx64")]
-pub(crate) use cuda::load_wide;
+pub(crate) use cuda::{extreme, reduce_words};
 
 #[cfg(not(target_arch = "nvptx64"))]
 compile_error!("atomscope-patterns has no back end for this GPU: build for an NVIDIA target");

@@ -29,11 +29,17 @@ impl Scratch {
         &self.0
     }
 
+    /// The warps' values lie side by side, so that one load takes several.
+    #[inline(always)]
+    fn word<T>(&self, warp: usize, index: usize) -> &Atomic<u32, Shared> {
+        &self.0[warp % 32 * size_of::<T>().div_ceil(4) + index]
+    }
+
     #[inline(always)]
     fn set<T: Value + Pod>(&self, warp: usize, value: T) {
         for index in 0..size_of::<T>().div_ceil(4) {
             let word = (to_bits(value) >> (32 * index)) as u32;
-            self.0[warp % 32 * 4 + index].store(word, Relaxed, Thread);
+            self.word::<T>(warp, index).store(word, Relaxed, Thread);
         }
     }
 
@@ -41,7 +47,7 @@ impl Scratch {
     fn get<T: Value + Pod>(&self, warp: usize) -> T {
         let mut bits = 0;
         for index in 0..size_of::<T>().div_ceil(4) {
-            let word = self.0[warp % 32 * 4 + index].load(Relaxed, Thread);
+            let word = self.word::<T>(warp, index).load(Relaxed, Thread);
             bits |= u128::from(word) << (32 * index);
         }
         from_bits(bits)
@@ -50,11 +56,33 @@ impl Scratch {
 
 /// Combines the `value` of each of these lanes, and gives all of them the result.
 ///
-/// Every lane of the set must call it. It orders no memory. [`block_reduce`] has an example.
+/// Every lane of the set must call it. It orders no memory. From sm_80 it is one instruction for an
+/// integer of up to 32 bits. [`block_reduce`] has an example.
 #[inline(always)]
 pub fn warp_reduce<T: Value + Pod>(lanes: Warp<'_>, op: impl Operator<T>, value: T) -> T {
+    if let Some(total) = op.__at_once(lanes, value) {
+        return total;
+    }
+    if lanes.mask() == u32::MAX {
+        return butterfly(lanes, op, value);
+    }
     let first = lanes.mask().trailing_zeros();
     lanes.shuffle(gather(lanes, lanes.mask(), op, value).unwrap_or(value), first)
+}
+
+/// Makes the same tree as [`gather`], in every lane of a whole warp.
+#[inline(always)]
+fn butterfly<T: Value + Pod>(warp: Warp<'_>, op: impl Operator<T>, mut value: T) -> T {
+    for level in 0..5 {
+        let other = warp.shuffle_xor(value, 1 << level);
+        // Both lanes put the lower one's value first, and so get the same bits from any operator.
+        // The compiler drops the choice where it can see that the order does not matter.
+        let is_lower = warp.lane() & 1 << level == 0;
+        let (low, high) =
+            (if is_lower { value } else { other }, if is_lower { other } else { value });
+        value = op.combine(low, high);
+    }
+    value
 }
 
 /// Combines the `value` of each thread of the block, and gives all of them the same result.
@@ -86,13 +114,28 @@ pub fn block_reduce<T: Value + Pod>(
     value: T,
     scratch: &Scratch,
 ) -> T {
-    let warp = t.warp();
-    if let Some(total) = gather(warp, warp.mask(), op, value) {
-        scratch.set(t.thread_id() / 32, total);
+    block_reduce_in(t, op, value, scratch, true).unwrap_or(value)
+}
+
+/// A [`block_reduce`] whose result only the threads that want it work out.
+#[inline(always)]
+pub(crate) fn block_reduce_in<T: Value + Pod>(
+    t: Ctx<'_>,
+    op: impl Operator<T>,
+    value: T,
+    scratch: &Scratch,
+    wanted: bool,
+) -> Option<T> {
+    let ours = warp_reduce(t.warp(), op, value);
+    if t.warp().lane() == 0 {
+        scratch.set(t.thread_id() / 32, ours);
     }
     t.barrier();
-    let others = 1..t.block_size().div_ceil(32);
-    let total = others.fold(scratch.get(0), |total, warp| op.combine(total, scratch.get(warp)));
+    let mut total = None;
+    if wanted {
+        let others = 1..t.block_size().div_ceil(32);
+        total = Some(others.fold(scratch.get(0), |all, warp| op.combine(all, scratch.get(warp))));
+    }
     // No thread may reuse the scratch before all have read it.
     t.barrier();
     total

@@ -3,6 +3,8 @@
 mod collective;
 mod fold;
 mod histogram;
+#[cfg(atomscope_device)]
+mod native;
 mod operator;
 mod reduction;
 mod scatter;

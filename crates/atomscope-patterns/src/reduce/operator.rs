@@ -4,6 +4,10 @@ use core::fmt;
 
 use atomscope::op::{self, Supports};
 use atomscope::prelude::*;
+use atomscope_kernel::Warp;
+
+#[cfg(atomscope_device)]
+use super::native;
 
 /// An associative and commutative way to combine two values, for a reduction or a scatter.
 ///
@@ -27,6 +31,13 @@ pub trait Operator<T: Value>: Copy {
     fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
         cell.update(Relaxed, Relaxed, scope, |old| self.combine(old, value));
     }
+
+    /// Combines a value from each lane with one instruction, if there is one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __at_once(self, _: Warp<'_>, _: T) -> Option<T> {
+        None
+    }
 }
 
 macro_rules! operators {
@@ -39,12 +50,22 @@ macro_rules! operators {
 
             #[inline(always)]
             fn combine(self, a: T, b: T) -> T {
+                #[cfg(atomscope_device)]
+                if let Some(kept) = native::extreme::<op::$op, T>(a, b) {
+                    return kept;
+                }
                 apply::<op::$op, T>(a, b)
             }
 
             #[inline(always)]
             fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
                 cell.$method(value, Relaxed, scope);
+            }
+
+            #[cfg(atomscope_device)]
+            #[inline(always)]
+            fn __at_once(self, lanes: Warp<'_>, value: T) -> Option<T> {
+                native::at_once::<op::$op, T>(lanes, value, is_float::<T>())
             }
         }
     )*};
@@ -67,11 +88,15 @@ fn apply<F: op::Op, T: Supports<F>>(a: T, b: T) -> T {
     T::apply(a, b)
 }
 
-/// NaN if `T` is a float, which it is if it has a half. The compiler folds all this away.
+/// A float is a number that has a half. The compiler folds all this away.
+#[inline(always)]
+fn is_float<T: Number>() -> bool {
+    !apply::<op::Div, T>(T::one(), T::one() + T::one()).is_zero()
+}
+
 #[inline(always)]
 fn nan_or<T: Number>(integer: T) -> T {
-    let half = apply::<op::Div, T>(T::one(), T::one() + T::one());
-    if half.is_zero() { integer } else { apply::<op::Div, T>(T::zero(), T::zero()) }
+    if is_float::<T>() { apply::<op::Div, T>(T::zero(), T::zero()) } else { integer }
 }
 
 /// An [`Operator`] made of its identity and a closure.

@@ -33,8 +33,9 @@ pub(crate) fn for_each_in<T: Pod>(
 /// A CPU's cache and compiler do all this by themselves.
 #[cfg(atomscope_device)]
 mod wide {
+    use atomscope_kernel::Vectors;
+
     use super::{Pod, Stride};
-    use crate::backends::load_wide;
     use crate::bits::from_bits;
 
     #[inline(always)]
@@ -43,17 +44,23 @@ mod wide {
         items: &[T],
         mut visit: impl FnMut(T),
     ) {
-        let (head, body, _) = bytemuck::pod_align_to::<T, u128>(items);
-        let half = body.len() / 2;
-        let (low, high) = (&body[..half], &body[half..][..half]);
+        let (head, body, _) = Vectors::<u8, 16>::split(bytemuck::cast_slice(items));
+        // An item that is an array may never start at an aligned address.
+        let half = if head.len().is_multiple_of(size_of::<T>()) { body.len() / 2 } else { 0 };
+        let (low, high) = body.split_at(half);
+        // SAFETY: `low` has at most half of the vectors.
+        unsafe { core::hint::assert_unchecked(half <= high.len()) };
         for index in share(half) {
-            let (first, second) = (load_wide(&low[index]), load_wide(&high[index]));
-            unpack(first, &mut visit);
-            unpack(second, &mut visit);
+            let (first, second) = (low.load(index), high.load(index));
+            unpack(bytemuck::cast(first), &mut visit);
+            unpack(bytemuck::cast(second), &mut visit);
         }
-        let loaded = 2 * size_of_val(low) / size_of::<T>();
+        let (head, loaded) = (head.len() / size_of::<T>(), half * (32 / size_of::<T>()));
         for index in share(items.len() - loaded) {
-            visit(items[if index < head.len() { index } else { index + loaded }]);
+            let index = if index < head { index } else { index + loaded };
+            // SAFETY: it was below `len - loaded`. With a check here, ptxas could no longer tell that
+            // a warp stays together, and would guard each later shuffle.
+            visit(unsafe { *items.get_unchecked(index) });
         }
     }
 

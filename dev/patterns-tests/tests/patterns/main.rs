@@ -2,6 +2,7 @@
 
 mod barriers;
 mod code;
+mod collectives;
 mod exact;
 mod histogram;
 mod log;

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::{Sealed, Steps, Target, Total, Words};
 use crate::bits::to_bits;
-use crate::reduce::collective::{Scratch, block_reduce, gather};
+use crate::reduce::collective::{Scratch, block_reduce_in, gather};
 use crate::reduce::operator::Operator;
 
 impl<T: Value + Pod> Words for T {
@@ -114,8 +114,7 @@ impl<T: Value + Pod + Send + Sync, O: Operator<T>> Steps<T> for O {
         words: &[Atomic<T, Sp>],
         scope: impl Scope,
     ) {
-        let total = block_reduce(t, self, partial, scratch);
-        if t.thread_id() == 0 {
+        if let Some(total) = block_reduce_in(t, self, partial, scratch, t.thread_id() == 0) {
             self.publish_word(words, 0, total, scope);
         }
     }
