@@ -78,7 +78,7 @@ pub use functions::*;
 pub use locked::Locked;
 /// The crate whose traits give a [`Number`] its `zero`, `one` and bounds.
 pub use num_traits;
-pub use value::{Custom, Float, Integer, Number, Unsigned, Value, Word};
+pub use value::{Custom, Float, Integer, Number, Summable, Unsigned, Value, Word};
 
 /// All that most code needs: `use atomscope::prelude::*`.
 pub mod prelude {

@@ -23,6 +23,7 @@ use num_traits::{Bounded, One, PrimInt, Zero, float::FloatCore};
 pub trait Number:
     Value
     + Sealed
+    + Summable
     + Pod
     + Send
     + Sync
@@ -67,12 +68,38 @@ pub trait Unsigned: Integer + Supports<IncMod> + Supports<DecMod> {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a built-in float")]
 pub trait Float: Number + FloatCore + Supports<Minimum> + Supports<Maximum> {}
 
+/// A built-in type that has `add`: a [`Number`], a vector of floats, or a complex number.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a built-in type that has `add`")]
+pub trait Summable: Value + Pod + Supports<Add> + Summands {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value + Pod + Supports<Add> + Summands> Summable for T {}
+
+/// Seals [`Summable`].
+pub trait Summands {
+    /// What the type is one or more of, each added by itself.
+    type Summand: Number;
+}
+
+impl<T: Float, const N: usize> Summands for [T; N] {
+    type Summand = T;
+}
+
+#[cfg(feature = "num-complex")]
+impl<T: Float> Summands for num_complex::Complex<T> {
+    type Summand = T;
+}
+
 pub trait Sealed {}
 
 macro_rules! classes {
     ($classes:tt for $($number:ty),*) => {$(classes!($number: $classes);)*};
     ($number:ty: [$($class:ident),*]) => {
         $(#[diagnostic::do_not_recommend] impl $class for $number {})*
+
+        impl Summands for $number {
+            type Summand = Self;
+        }
     };
 }
 

@@ -3,7 +3,7 @@
 mod classes;
 mod word;
 
-pub use classes::{Float, Integer, Number, Unsigned};
+pub use classes::{Float, Integer, Number, Summable, Unsigned};
 pub(crate) use word::Bits;
 pub use word::Word;
 
