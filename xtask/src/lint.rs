@@ -42,14 +42,14 @@ pub(crate) fn some(workspace: &Workspace, names: &[&str]) -> Result<()> {
 ///
 /// This is `cargo clippy` spelt out: that would give the root's flags to its dependencies too.
 fn device_clippy(workspace: &Workspace, arch: u32) -> Result<()> {
-    let (sysroot, arch) = (setup::device()?, Arch::new(arch)?);
+    let (sysroot, arch) = (setup::device()?, Arch::new(arch)?.into());
     // Its own directory, because cargo rebuilds some macros whenever RUSTC_BOOTSTRAP changes.
     let target_dir = workspace.target_dir.join("atomscope-device");
     let driver = Path::new(cargo().get_program()).with_file_name("clippy-driver");
     let packages = workspace.packages.iter().filter(|package| package.has_kernels());
     all_ok(packages.map(|package| {
-        let output = run_on_root(|| {
-            let mut clippy = device_cargo(&target_dir, &sysroot, arch);
+        let output = run_on_root(arch, || {
+            let mut clippy = device_cargo(&target_dir, &sysroot, arch, &[]);
             clippy.env("RUSTC_WORKSPACE_WRAPPER", &driver).env("CLIPPY_ARGS", "-Dwarnings");
             clippy.args(["rustc", "--quiet", "--locked", "--profile=check", "--all-features"]);
             clippy.args(["--lib", "--target", DEVICE_TARGET, "--package", &package.name, "--"]);

@@ -22,7 +22,7 @@ use crate::workspace::{Workspace, cargo};
 const USAGE: &str = "\
 Usage: cargo xtask TASK
 
-  setup            Install what is missing for the tasks below, with no root
+  setup [TARGET]   Install what is missing for the tasks below, or only `core` for sm_90 or gfx942
   parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
   test [--full]    Run every test; --full runs whole matrices, not a fixed sample of each
   lint [CHECK]     All of, or one of: rustfmt clippy device targets rustdoc metadata python
@@ -38,6 +38,7 @@ fn main() -> ExitCode {
     let with_workspace = |task: &dyn Fn(&Workspace) -> Result<()>| task(&Workspace::load()?);
     let result = match args[..] {
         ["setup"] => setup::all(),
+        ["setup", ref targets @ ..] => setup::targets(targets),
         ["parity", ref options @ ..] => parity(options),
         ["test"] => with_workspace(&|workspace| test::all(workspace, false)),
         ["test", "--full"] => with_workspace(&|workspace| test::all(workspace, true)),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use atomscope_build::internal::{
-    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, capture, find_program, install_clang,
-    install_core, install_device_core, run,
+    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, Target, capture, find_program,
+    install_amd_core, install_clang, install_core, install_device_core, run,
 };
 
 use crate::workspace::{cargo, command};
@@ -78,6 +78,18 @@ pub(crate) fn semver_checks() -> Result<PathBuf> {
 /// `core` for the device.
 pub(crate) fn device() -> Result<Sysroot> {
     install_device_core(&Compiler::detect()?, &say)
+}
+
+/// `core` for each of these targets. NVIDIA's share one.
+pub(crate) fn targets(names: &[&str]) -> Result<()> {
+    names.iter().try_for_each(|name| core_for(Target::new(name)?).map(drop))
+}
+
+pub(crate) fn core_for(target: Target) -> Result<Sysroot> {
+    match target {
+        Target::Nvidia(_) => device(),
+        Target::Amd(gfx) => install_amd_core(&Compiler::detect()?, gfx, &say),
+    }
 }
 
 fn cuda() -> Result<()> {

@@ -2,78 +2,36 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
-use crate::arch::Arch;
-use crate::error::{Context, Result};
+use crate::error::{Error, Result};
+use crate::flags::{COARSE_GRAINED, device_cargo, run_on_root};
 use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
-use crate::process::inner_cargo;
-use crate::toolchain::{DEVICE_TARGET, Sysroot};
+use crate::target::{Arch, Gfx, Target};
+use crate::toolchain::Sysroot;
 use crate::{ptx, remedy};
-
-/// Flags for the crate whose PTX is wanted, but not for its dependencies.
-const ROOT_FLAGS: [&str; 5] = [
-    "--cfg=atomscope_root",
-    "-Zcrate-attr=no_std",
-    // The crate may have these attributes already, or not need them.
-    "-Aunused_attributes",
-    "-Aunused_features",
-    "--check-cfg=cfg(atomscope_root,atomscope_device)",
-];
-
-/// The unstable features that the same crate is given.
-const ROOT_FEATURES: [&str; 3] = ["abi_ptx", "asm_experimental_arch", "stdarch_nvptx"];
-
-/// Flags for every crate.
-const FLAGS: [&str; 3] = [
-    "--cfg=atomscope_device",
-    // `asm!` is not convergent, so these passes would copy barriers into both arms of a branch.
-    "-Zmir-enable-passes=-JumpThreading",
-    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
-];
 
 /// Our crates with device code. Line info passes over them to their caller.
 const OUR_PACKAGES: [&str; 3] = ["atomscope", "atomscope-kernel", "atomscope-patterns"];
 
+/// How the names of the functions in `atomscope-amd` begin.
+const SHIM: &[u8] = b"__atomscope_shim_";
+
 /// A profile of our own, so that the user's profiles do not change the PTX.
 const PROFILE: &str = "atomscope";
-const PROFILE_SETTINGS: [&str; 10] = [
+const PROFILE_SETTINGS: [&str; 9] = [
     "inherits='release'",
     "opt-level=3",
     // With one unit and fat LTO, rustc writes the whole program as one file, with no linker.
     "codegen-units=1",
     "lto='fat'",
     "panic='abort'",
-    "debug='line-directives-only'",
     "strip=false",
     "incremental=false",
     "debug-assertions=false",
     "overflow-checks=false",
 ];
-
-/// A cargo whose environment is set to compile for `arch`. It still needs `--target`.
-pub fn device_cargo(target_dir: &Path, sysroot: &Sysroot, arch: Arch) -> Command {
-    let flags = FLAGS.map(String::from).into_iter().chain(arch.rustc_flags());
-    inner_cargo(target_dir, &flags.chain(sysroot.rustc_flag()).collect::<Vec<_>>())
-}
-
-/// Runs a cargo command that ends in rustc's arguments, adding those for a crate with kernels.
-///
-/// Enabling a feature twice is an error, and only rustc can tell which the crate enables itself.
-pub fn run_on_root(cargo: impl Fn() -> Command) -> Result<Output> {
-    let mut features = ROOT_FEATURES.to_vec();
-    loop {
-        let attributes = features.iter().map(|feature| format!("-Zcrate-attr=feature({feature})"));
-        let output = cargo().args(ROOT_FLAGS).args(attributes).output().cannot("run cargo")?;
-        let printed = String::from_utf8_lossy(&output.stderr);
-        let before = features.len();
-        features.retain(|name| !printed.contains(&format!("`{name}` has already been enabled")));
-        if output.status.success() || features.len() == before {
-            return Ok(output);
-        }
-    }
-}
 
 /// The device's target directory for a build script's `OUT_DIR`. It is the same for every crate
 /// and profile of the outer build, so that dependencies are compiled once per architecture.
@@ -82,7 +40,7 @@ pub fn shared_target_dir(out_dir: &Path) -> PathBuf {
     build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out_dir).join("atomscope-device")
 }
 
-/// A package whose library is to become PTX.
+/// A package whose library is to become device code.
 #[derive(Clone, Debug)]
 pub struct DeviceBuild {
     /// The package's name.
@@ -109,32 +67,68 @@ pub struct Compiled {
 impl DeviceBuild {
     /// Compiles for each architecture, if anything changed since the last time.
     pub fn compile(&self, sysroot: &Sysroot, archs: &[Arch]) -> Result<Compiled> {
-        // Cargo's own lock ends before we have read its output.
-        let _lock = lock(&self.target_dir.join("atomscope.lock"))?;
-        let profile_dir = self.target_dir.join(DEVICE_TARGET).join(PROFILE);
         let mut compiled = Compiled::default();
         for &arch in archs {
-            Outputs::forget(&profile_dir)?;
-            let output = self.run_cargo(sysroot, arch)?;
-            if !output.status.success() {
-                let printed = String::from_utf8_lossy(&output.stderr);
-                return Err(remedy::explain_failure(&self.package, arch, &printed));
-            }
-            let outputs = Outputs::find(&profile_dir)?;
+            let assembly =
+                self.build(sysroot, arch.into(), &[], &mut compiled, Outputs::assembly)?;
             let is_users = |file: &str| !self.is_our_library(file);
-            let ptx = ptx::finish(&self.package, &outputs.assembly()?, is_users)?;
-            compiled.modules.push((arch, ptx));
-            compiled.sources.extend(self.with_manifests(outputs.sources()?));
-            compiled.variables.extend(outputs.variables()?);
+            compiled.modules.push((arch, ptx::finish(&self.package, &assembly, is_users)?));
         }
         Ok(compiled)
+    }
+
+    /// Compiles to a code object, and adds what that was made from to `compiled`. With
+    /// `coarse_grained`, atomics below `System` scope may assume the GPU's own ordinary memory.
+    pub fn compile_amd(
+        &self,
+        sysroot: &Sysroot,
+        gfx: Gfx,
+        coarse_grained: bool,
+        compiled: &mut Compiled,
+    ) -> Result<Vec<u8>> {
+        let flags = coarse_grained.then_some(COARSE_GRAINED);
+        let target = Target::Amd(gfx);
+        let object = self.build(sysroot, target, flags.as_slice(), compiled, Outputs::product)?;
+        // The linker drops each function of the shim that was inlined everywhere, name and all.
+        if object.windows(SHIM.len()).any(|name| name == SHIM) {
+            return Err(Error(format!(
+                "error: `{}` still calls atomscope's bitcode on {gfx}, because this compiler's \
+                 linker did not inline it\nhelp: use a release of Rust that the manual lists",
+                self.package
+            )));
+        }
+        Ok(object)
+    }
+
+    fn build<T>(
+        &self,
+        sysroot: &Sysroot,
+        target: Target,
+        flags: &[&str],
+        compiled: &mut Compiled,
+        take: fn(&Outputs) -> Result<T>,
+    ) -> Result<T> {
+        // Cargo's own lock ends before we have read its output.
+        let _lock = lock(&self.target_dir.join("atomscope.lock"))?;
+        let profile_dir = self.target_dir.join(target.triple()).join(PROFILE);
+        Outputs::forget(&profile_dir)?;
+        let output = self.run_cargo(sysroot, target, flags)?;
+        if !output.status.success() {
+            let printed = String::from_utf8_lossy(&output.stderr);
+            return Err(remedy::explain_failure(&self.package, target, &printed));
+        }
+        let outputs = Outputs::find(&profile_dir, Product::of(target).extension)?;
+        compiled.sources.extend(self.with_manifests(outputs.sources()?));
+        compiled.variables.extend(outputs.variables()?);
+        take(&outputs)
     }
 
     /// Builds in the package's own workspace, which has the user's lock file and patches.
     ///
     /// That cannot work offline when the package is someone's dependency: its workspace has
     /// members and versions that were never downloaded. Then a stand-in workspace serves.
-    fn run_cargo(&self, sysroot: &Sysroot, arch: Arch) -> Result<Output> {
+    fn run_cargo(&self, sysroot: &Sysroot, target: Target, flags: &[&str]) -> Result<Output> {
+        let product = Product::of(target);
         // An empty prefix changes relative paths, which cargo gives to workspace members alone.
         // In a stand-in workspace the package is no member, and needs its own mark. The last
         // prefix that matches wins, and RUSTFLAGS would come last.
@@ -148,19 +142,27 @@ impl DeviceBuild {
             format!("--remap-path-prefix={}={}/{}/src", src.display(), ptx::MARK, self.package);
         // Cargo reads its configuration, such as a vendored source, from where it starts.
         let cargo = |start: &Path, options: &[&str]| {
-            let mut cargo = device_cargo(&self.target_dir, sysroot, arch);
-            cargo.args(["rustc", "--lib", "--crate-type=staticlib", "--target", DEVICE_TARGET]);
+            let mut cargo = device_cargo(&self.target_dir, sysroot, target, flags);
+            cargo.args([
+                "rustc",
+                "--lib",
+                "--crate-type",
+                product.crate_type,
+                "--target",
+                target.triple(),
+            ]);
             cargo.args(["--offline", "--quiet", "--message-format=json-render-diagnostics"]);
             cargo.args(["--color=never", "--package", &self.package, "--profile", PROFILE]);
             cargo.args(PROFILE_SETTINGS.map(|s| format!("--config=profile.{PROFILE}.{s}")));
+            cargo.arg(format!("--config=profile.{PROFILE}.debug='{}'", product.debug));
             cargo.args(["-Zprofile-rustflags", &mark_members]);
             cargo.args(options).current_dir(start).arg("--");
-            cargo.args(["-Zverbose-asm", "--emit=asm", &mark]);
+            cargo.args(product.flags).arg(&mark);
             cargo
         };
         let features = format!("--features={}", self.features.join(","));
         let in_place = ["--locked", "--no-default-features", &features];
-        let mut output = run_on_root(|| cargo(&self.directory, &in_place))?;
+        let mut output = run_on_root(target, || cargo(&self.directory, &in_place))?;
         // The outer build's lock file has the versions that were downloaded, if we can find it.
         // With none, cargo chooses among the downloaded ones.
         let near = |start| (start, nearest(start, "Cargo.lock"));
@@ -171,7 +173,7 @@ impl DeviceBuild {
             }
             let manifest = self.write_stand_in(lock_file.as_deref())?;
             let stand_in = format!("--manifest-path={}", manifest.display());
-            output = run_on_root(|| cargo(start, &[&stand_in]))?;
+            output = run_on_root(target, || cargo(start, &[&stand_in]))?;
         }
         Ok(output)
     }
@@ -211,6 +213,41 @@ impl DeviceBuild {
         }
         sources.retain(|source| source.exists());
         sources
+    }
+}
+
+/// What rustc is asked to make of the crate.
+struct Product {
+    crate_type: &'static str,
+    extension: &'static str,
+    debug: &'static str,
+    flags: &'static [&'static str],
+}
+
+impl Product {
+    fn of(target: Target) -> Self {
+        match target {
+            Target::Nvidia(_) => Self {
+                crate_type: "staticlib",
+                extension: "a",
+                debug: "line-directives-only",
+                flags: &["-Zverbose-asm", "--emit=asm"],
+            },
+            Target::Amd(_) => Self {
+                crate_type: "cdylib",
+                extension: "elf",
+                debug: "none",
+                flags: &[
+                    // rustc's list of exports names what LTO has yet to make, and lacks the
+                    // descriptors that a kernel is launched by.
+                    "-Clink-arg=--undefined-version",
+                    "-Clink-arg=--no-gc-sections",
+                    "-Clink-arg=--no-undefined",
+                    // The optimiser runs in the linker, and must not copy barriers there either.
+                    "-Clink-arg=--mllvm=-simplifycfg-max-small-block-size=0",
+                ],
+            },
+        }
     }
 }
 

@@ -1,11 +1,11 @@
-//! Compiles a crate's library to PTX from its `build.rs`, on stable Rust.
+//! Compiles a crate's library for GPUs from its `build.rs`, on stable Rust.
 //!
 //! ```no_run
 //! // In build.rs's `main`:
 //! atomscope_build::build();
 //! ```
 //!
-//! The library is compiled a second time, for `nvptx64-nvidia-cuda`, with the same features,
+//! The library is compiled a second time, for each [target](Kernels), with the same features,
 //! as `no_std`, and with `--cfg atomscope_device`. `atomscope-kernel` embeds the result.
 //!
 //! That needs `core` for the device, from `rustup target add nvptx64-nvidia-cuda` or
@@ -15,6 +15,7 @@
 //! | Environment variable | Effect |
 //! |---|---|
 //! | `ATOMSCOPE_REQUIRE_DEVICE=1` | A missing device toolchain is a build error. |
+//! | `ATOMSCOPE_AMD=gfx942,...` | Adds these AMD architectures to every crate's targets. |
 //! | `ATOMSCOPE_SYSROOT=DIR` | Takes `core` from this sysroot. `none` builds for the host alone. |
 //! | `ATOMSCOPE_HOME=DIR` | Where `atomscope setup` installs. The default is `~/.cache/atomscope`. |
 //! | `ATOMSCOPE_EXPORT_PTX=1` | Writes the PTX to the crate's `atomscope-ptx/`, for `cargo package`. |
@@ -22,9 +23,9 @@
 //! This crate owns the device toolchain: finding it, installing it and running it. Every kernel
 //! crate builds it twice, so it depends on nothing.
 
-mod arch;
 mod compile;
 mod error;
+mod flags;
 mod home;
 mod outputs;
 mod packaged;
@@ -33,22 +34,24 @@ mod ptx;
 mod remedy;
 mod script;
 mod setup;
+mod target;
 mod toolchain;
 mod tools;
 
 /// For atomscope's own command, tests and tasks. Not covered by semantic versioning.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::arch::Arch;
-    pub use crate::compile::{Compiled, DeviceBuild, device_cargo, run_on_root, shared_target_dir};
+    pub use crate::compile::{Compiled, DeviceBuild, shared_target_dir};
     pub use crate::error::{Context, Error, Result};
+    pub use crate::flags::{device_cargo, run_on_root};
     pub use crate::home::{Home, entries, write};
     pub use crate::packaged::DIRECTORY as PACKAGED_PTX_DIRECTORY;
     pub use crate::process::{capture, find_program, run, setting};
     pub use crate::setup::{
-        Purpose, conda_create, install_clang, install_core, install_device_core,
+        Purpose, conda_create, install_amd_core, install_clang, install_core, install_device_core,
     };
-    pub use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot};
+    pub use crate::target::{Arch, DEVICE_TARGET, Gfx, Target};
+    pub use crate::toolchain::{Compiler, Sysroot};
     pub use crate::tools::{Clang, Cuda, Python};
 }
 
@@ -65,21 +68,47 @@ pub fn build() {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use = "nothing is compiled until `build` is called"]
 pub struct Kernels {
-    archs: Vec<u32>,
+    targets: Vec<String>,
+    coarse_grained: bool,
 }
 
 impl Kernels {
     /// Starts with sm_70, which every supported GPU runs, and sm_90, which adds clusters and
     /// 16-byte atomics.
     pub fn new() -> Self {
-        Self { archs: vec![70, 90] }
+        Self { targets: Vec::new(), coarse_grained: false }.archs([70, 90])
     }
 
     /// Replaces the architectures. Each is a compute capability: `90` is sm_90. The oldest is 70.
     ///
     /// PTX also runs on every later GPU, and a launch takes the newest that the device can run.
-    pub fn archs(mut self, archs: impl IntoIterator<Item = u32>) -> Self {
-        self.archs = archs.into_iter().collect();
+    pub fn archs(self, archs: impl IntoIterator<Item = u32>) -> Self {
+        self.targets(archs.into_iter().map(|capability| format!("sm_{capability}")))
+    }
+
+    /// Replaces the architectures with those of either vendor, by name.
+    ///
+    /// AMD's are `gfx90a`, `gfx942`, `gfx1030`, `gfx1100` and `gfx1201`. Each one's code runs on it
+    /// alone, and needs its own `core`, from `atomscope setup gfx942`.
+    ///
+    /// ```no_run
+    /// atomscope_build::Kernels::new().targets(["sm_90", "gfx942"]).build();
+    /// ```
+    pub fn targets(mut self, targets: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.targets = targets.into_iter().map(|name| name.as_ref().into()).collect();
+        self
+    }
+
+    /// On AMD, lets atomics below `System` scope use the instructions that work only on the GPU's
+    /// own coarse-grained memory, as clang does by default. Some are loops without this.
+    ///
+    /// # Safety
+    ///
+    /// No atomic in this crate's kernels that is below `System` scope is ever on fine-grained,
+    /// managed or mapped host memory, or on another GPU's: there such an instruction may silently
+    /// do nothing. An executor's own ordinary buffers qualify.
+    pub unsafe fn assume_coarse_grained(mut self) -> Self {
+        self.coarse_grained = true;
         self
     }
 
@@ -88,7 +117,7 @@ impl Kernels {
     /// If they do not compile, this prints rustc's errors and ends the build script with a
     /// failure status.
     pub fn build(self) {
-        if let Err(error) = script::run(&self.archs) {
+        if let Err(error) = script::run(&self.targets, self.coarse_grained) {
             eprintln!("{error}");
             std::process::exit(1);
         }

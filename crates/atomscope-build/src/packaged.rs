@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::arch::Arch;
 use crate::compile::{Compiled, DeviceBuild};
 use crate::error::{Context, Result};
 use crate::home::{read, write};
+use crate::target::Arch;
 
 /// The directory in a crate that its PTX is exported to.
 pub const DIRECTORY: &str = "atomscope-ptx";

@@ -27,6 +27,11 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     env::split_paths(&variable("PATH")?).map(|dir| program_in(&dir, name)).find(|p| p.is_file())
 }
 
+/// `RUSTC`, or the `rustc` on `PATH`.
+pub(crate) fn rustc() -> Command {
+    Command::new(variable("RUSTC").unwrap_or_else(|| "rustc".into()))
+}
+
 /// Runs a program quietly and returns its standard output. A failure carries all that it printed.
 pub fn capture(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();

@@ -1,7 +1,7 @@
 //! Adding the remedy to a device build's failures. rustc's own words are never changed.
 
-use crate::arch::Arch;
 use crate::error::Error;
+use crate::target::Target;
 
 const NO_LIBRARY: &str = "no library targets found";
 
@@ -10,13 +10,15 @@ pub(crate) fn lacks_library(stderr: &[u8]) -> bool {
 }
 
 /// The error for a cargo that failed after it had printed `printed`.
-pub(crate) fn explain_failure(package: &str, arch: Arch, printed: &str) -> Error {
+pub(crate) fn explain_failure(package: &str, target: Target, printed: &str) -> Error {
     let help = help(package, printed).map(|help| format!("\nhelp: {help}")).unwrap_or_default();
     // rustc warns of the PTX version that we ask for, which is no concern of the user's.
     let ours = "warning: unstable feature specified for `-Ctarget-feature`";
     let messages = printed.trim_end().split("\n\n").filter(|message| !message.starts_with(ours));
     let printed = messages.collect::<Vec<_>>().join("\n\n");
-    Error(format!("{printed}\n\nerror: `{package}` does not compile for the device ({arch}){help}"))
+    Error(format!(
+        "{printed}\n\nerror: `{package}` does not compile for the device ({target}){help}"
+    ))
 }
 
 fn help(package: &str, printed: &str) -> Option<String> {
@@ -40,6 +42,12 @@ fn help(package: &str, printed: &str) -> Option<String> {
              host-only items with #[cfg(not(atomscope_device))], or move them to src/main.rs."
                 .into()
         }
+        Some(_) if let Some(remedy) = float_method(printed) => remedy,
+        Some(_) if has("undefined symbol: ") => {
+            "no crate defines that function, and the device has no C library. For mathematics use \
+             the `libm` crate; otherwise define it in Rust."
+                .into()
+        }
         Some(_) if has("`#[panic_handler]` function required") => {
             "device code needs a panic handler. `atomscope-kernel` has one, once the library \
              uses that crate."
@@ -53,6 +61,34 @@ fn help(package: &str, printed: &str) -> Option<String> {
         _ => return None,
     })
 }
+
+/// The remedy for a method of floats that std has and core lacks.
+fn float_method(printed: &str) -> Option<String> {
+    printed.lines().find_map(|line| {
+        let (name, rest) = line.split_once(" named `")?.1.split_once("` found for ")?;
+        let ty = ["f32", "f64", "{float}"].into_iter().find(|ty| rest.contains(&format!("{ty}`")))?;
+        let head = format!("`{name}` is in std, which the device lacks.");
+        if FLOAT_MATH.split(' ').any(|known| known == name) {
+            return Some(format!("{head} `use atomscope_kernel::prelude::*` brings it in."));
+        }
+        let (_, function) = LIBM.split(' ').find_map(|entry| {
+            Some(entry.split_once(':').unwrap_or((entry, entry))).filter(|pair| pair.0 == name)
+        })?;
+        let suffix = if ty == "f32" { "f" } else { "" };
+        Some(format!(
+            "{head} Write it with `atomscope_kernel::libm::{function}{suffix}`, which gives the same bits \
+             on the host and the device."
+        ))
+    })
+}
+
+/// The methods of `atomscope_kernel::FloatMath`.
+const FLOAT_MATH: &str = "floor ceil trunc round round_ties_even sqrt mul_add";
+
+/// std's other methods, each with libm's function if that has another name.
+const LIBM: &str = "exp exp2 exp_m1:expm1 ln:log log log2 log10 ln_1p:log1p powf:pow powi:pow cbrt \
+    hypot sin cos tan asin acos atan atan2 sin_cos:sincos sinh cosh tanh asinh acosh atanh \
+    fract:modf abs_sub:fdim div_euclid:floor rem_euclid:fmod";
 
 /// How rustc reports the commonest names that `std` has and `core` has not.
 const STD_PRELUDE: [&str; 8] = [

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::error::{Context, Error, Result};
-use crate::home::{Home, entries, write};
+use crate::home::{Home, write};
+use crate::outputs::intermediates;
 use crate::process::{capture, find_program, inner_cargo, variable};
-use crate::toolchain::{Compiler, DEVICE_TARGET, Sysroot, target_directory};
+use crate::target::{AMD_TARGET, DEVICE_TARGET, Gfx};
+use crate::toolchain::{Compiler, Sysroot, target_directory};
 use crate::tools::{Clang, Python};
 
 /// Where the `rust-src` component keeps the library, under a sysroot or a conda prefix.
@@ -48,6 +50,20 @@ pub fn install_device_core(compiler: &Compiler, say: &dyn Fn(&str)) -> Result<Sy
     compiler.device_sysroot()
 }
 
+/// Builds `core` for an AMD architecture unless it is there, and tells `say` of each slow step.
+pub fn install_amd_core(compiler: &Compiler, gfx: Gfx, say: &dyn Fn(&str)) -> Result<Sysroot> {
+    let home = Home::locate()?;
+    let sysroot = compiler.own_amd_sysroot(&home, gfx);
+    home.install(&target_directory(&sysroot, AMD_TARGET), |staging| {
+        let library = library_source(compiler, &home, say)?;
+        say(&format!("building `core` for {gfx}, which takes under a minute"));
+        // Bitcode alone, which is all that the linker reads.
+        let flags = [&gfx.rustc_flags()[..], &["-Clinker-plugin-lto".into()]].concat();
+        build_core(&library, AMD_TARGET, &flags, Purpose::Build, staging)
+    })?;
+    compiler.amd_sysroot(gfx)
+}
+
 /// Installs `core` for `target` unless it is there, and tells `say` of each slow step.
 pub fn install_core(
     compiler: &Compiler,
@@ -72,7 +88,7 @@ pub fn install_core(
     let sysroot = compiler.own_sysroot(&home);
     say(&format!("building `core` for {target}, which takes under a minute"));
     home.install(&target_directory(&sysroot, target), |staging| {
-        build_core(&library, target, purpose, staging)
+        build_core(&library, target, &[], purpose, staging)
     })?;
     Ok(Sysroot::Separate(sysroot))
 }
@@ -130,11 +146,19 @@ pub fn conda_create(home: &Home, prefix: &Path, specs: &[&str]) -> Result<()> {
 ///
 /// They are built as path dependencies: `-Zbuild-std` would need the source inside the
 /// compiler's own directory, and would download the dependencies of all of `std`.
-fn build_core(library: &Path, target: &str, purpose: Purpose, destination: &Path) -> Result<()> {
+fn build_core(
+    library: &Path,
+    target: &str,
+    flags: &[String],
+    purpose: Purpose,
+    destination: &Path,
+) -> Result<()> {
     let project = destination.join("project");
+    // No C library supplies `memcmp` there.
+    let features: &[_] = if target == AMD_TARGET { &["compiler-builtins-mem"] } else { &[] };
     let manifest = format!(
         "[package]\nname = \"sysroot\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n\
-         [dependencies]\nalloc.path = {:?}\n\
+         [dependencies]\nalloc = {{ path = {:?}, features = {features:?} }}\n\
          [profile.release]\ndebug = \"limited\"\npanic = \"abort\"\n[workspace]\n",
         library.join("alloc")
     );
@@ -145,14 +169,15 @@ fn build_core(library: &Path, target: &str, purpose: Purpose, destination: &Path
         Purpose::Build => ("build", "rlib"),
         Purpose::Check => ("check", "rmeta"),
     };
-    let flags = ["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes", "--cap-lints=warn"];
-    let mut cargo = inner_cargo(&project.join("target"), &flags.map(String::from));
+    let usual = ["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes", "--cap-lints=warn"];
+    let flags = [&usual.map(String::from), flags].concat();
+    let mut cargo = inner_cargo(&project.join("target"), &flags);
     cargo.args([verb, "--release", "--offline", "--package", "alloc", "--target", target]);
     capture(cargo.arg("--manifest-path").arg(project.join("Cargo.toml")))?;
 
     let lib = destination.join("lib");
     fs::create_dir(&lib).cannot(format_args!("make {}", lib.display()))?;
-    let built = entries(&project.join("target").join(target).join("release/deps"));
+    let built = intermediates(&project.join("target").join(target).join("release"));
     // An rlib may leave its metadata in a file beside it.
     for file in built.filter(|f| f.extension().is_some_and(|e| e == extension || e == "rmeta")) {
         let name = file.file_name().unwrap_or_default();

@@ -1,14 +1,11 @@
 //! Finding the compiler, and its `core` for another target.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::error::{Error, Result};
 use crate::home::{Home, entries};
-use crate::process::{capture, variable};
-
-/// Rust's name for NVIDIA GPUs.
-pub const DEVICE_TARGET: &str = "nvptx64-nvidia-cuda";
+use crate::process::{capture, rustc, variable};
+use crate::target::{AMD_TARGET, DEVICE_TARGET, Gfx};
 
 /// The rustc that cargo runs.
 #[derive(Clone, Debug)]
@@ -43,11 +40,10 @@ impl Sysroot {
 impl Compiler {
     /// Asks `RUSTC`, or the `rustc` on `PATH`.
     pub fn detect() -> Result<Self> {
-        let rustc = variable("RUSTC").unwrap_or_else(|| "rustc".into());
-        let version = capture(Command::new(&rustc).arg("-vV")).map_err(|cause| {
+        let version = capture(rustc().arg("-vV")).map_err(|cause| {
             Error(format!("{cause}. Install Rust with rustup, or run `rustup default stable`"))
         })?;
-        let sysroot = capture(Command::new(&rustc).args(["--print", "sysroot"]))?;
+        let sysroot = capture(rustc().args(["--print", "sysroot"]))?;
         let field = |name| version.lines().find_map(|l| l.strip_prefix(name)).unwrap_or("unknown");
         Ok(Self {
             release: field("release: ").into(),
@@ -76,6 +72,24 @@ impl Compiler {
         Err(Error(format!(
             "{why}: run `rustup target add {DEVICE_TARGET}` or `atomscope setup`, then build again"
         )))
+    }
+
+    /// Finds `core` for an AMD architecture. The error says how to get it.
+    ///
+    /// Only set-up's will do: one for another architecture would link, with wrong instructions.
+    pub fn amd_sysroot(&self, gfx: Gfx) -> Result<Sysroot> {
+        if variable("ATOMSCOPE_SYSROOT").is_some_and(|path| path == "none") {
+            return Err(Error("ATOMSCOPE_SYSROOT is `none`. Unset it, then build again".into()));
+        }
+        let ours = self.own_amd_sysroot(&Home::locate()?, gfx);
+        has_core(&ours, AMD_TARGET).then_some(Sysroot::Separate(ours)).ok_or_else(|| {
+            let why = format!("rustc {} has no `core` for {gfx}", self.release);
+            Error(format!("{why}: run `atomscope setup {gfx}`, then build again"))
+        })
+    }
+
+    pub(crate) fn own_amd_sysroot(&self, home: &Home, gfx: Gfx) -> PathBuf {
+        self.own_sysroot(home).join(gfx.to_string())
     }
 
     /// Finds `core` for `target`: rustup's, or else the one that set-up built.

@@ -53,6 +53,21 @@ fn a_call_to_a_missing_function_fails_the_build() {
     project.cargo("check").fails_with(&["calls `rand`, which no crate defines"]);
 }
 
+#[needs(device)]
+#[test]
+fn a_float_method_of_std_is_pointed_to_what_the_device_has() {
+    for (call, remedy) in [
+        ("(*out as f32).exp()", "`atomscope_kernel::libm::expf`"),
+        ("f64::ln(*out as f64)", "`atomscope_kernel::libm::log`"),
+        ("(&(*out as f32)).powf(2.0)", "`atomscope_kernel::libm::powf`"),
+        ("(*out as f64).sqrt()", "`use atomscope_kernel::prelude::*` brings it in"),
+    ] {
+        Project::new("float_method", &format!("{call} as u32"))
+            .cargo("check")
+            .fails_with(&[remedy]);
+    }
+}
+
 #[test]
 fn an_old_architecture_is_refused_even_with_no_toolchain() {
     let project = Project::new("too_old", "1");

@@ -1,6 +1,7 @@
 //! Builds small crates with cargo, as a user would.
 
 mod building;
+mod compilers;
 mod failures;
 mod lines;
 mod linking;

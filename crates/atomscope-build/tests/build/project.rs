@@ -97,12 +97,22 @@ impl Project {
     }
 
     pub(crate) fn cargo_in(&self, folder: &str, line: &str) -> Outcome {
+        self.cargo_with(&[], folder, line)
+    }
+
+    pub(crate) fn cargo_with(
+        &self,
+        settings: &[(&str, &str)],
+        folder: &str,
+        line: &str,
+    ) -> Outcome {
         let shared = self.directory.with_file_name("target");
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(self.directory.join(folder)).env_remove("ATOMSCOPE_REQUIRE_DEVICE");
         cargo.env("CARGO_TARGET_DIR", &shared).env("CARGO_BUILD_BUILD_DIR", &shared);
         cargo.env("CARGO_TERM_COLOR", "never").env("CARGO_TERM_QUIET", "false");
         cargo.env("CARGO_NET_OFFLINE", "true").env("CARGO_PROFILE_DEV_DEBUG", "false");
+        cargo.env_remove("ATOMSCOPE_AMD").envs(settings.iter().copied());
         let mut words = line.split(' ').peekable();
         while let Some(setting) = words.next_if(|word| word.contains('=')) {
             cargo.envs(setting.split_once('='));
