@@ -5,6 +5,7 @@
 
 mod bench;
 mod bundle;
+mod clients;
 mod installs;
 mod lint;
 mod package;
@@ -30,7 +31,8 @@ Usage: cargo xtask TASK
   gpu-bundle       Make target/gpu-bundle for a GPU machine; --rehearse runs it on the simulator
   package          Build the packages to publish, with their PTX, in target/package
   installs         Try those packages, and a git URL, as a new user would
-  semver [COMMIT]  Check the public API against COMMIT, or the one in .ci/released";
+  clients          Build each release's programs against today's libraries
+  semver [COMMIT]  Check the public API against COMMIT, or the last in .ci/released";
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).map(|a| a.display().to_string()).collect();
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         ["gpu-bundle"] => with_workspace(&|workspace| bundle::make(workspace, false)),
         ["gpu-bundle", "--rehearse"] => with_workspace(&|workspace| bundle::make(workspace, true)),
         ["installs"] => with_workspace(&installs::all),
+        ["clients"] => with_workspace(&clients::all),
         ["semver"] => with_workspace(&|workspace| semver::check(workspace, None)),
         ["semver", commit] => with_workspace(&|workspace| semver::check(workspace, Some(commit))),
         ["help" | "--help" | "-h"] => {

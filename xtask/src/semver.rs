@@ -7,20 +7,30 @@ use atomscope_build::internal::{Context, Error, Result, capture, run};
 use crate::setup;
 use crate::workspace::{Package, Workspace, command, root, step};
 
-/// Names the released commit, on its first line that is not a comment.
+/// Names the released commits from the oldest, one on each line that is not a comment.
 const RELEASED: &str = ".ci/released";
 
-pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
+pub(crate) fn releases() -> Result<Vec<String>> {
     let file = fs::read_to_string(root().join(RELEASED)).cannot(format_args!("read {RELEASED}"))?;
-    let named = file.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    let Some(commit) = commit.or(named) else {
-        eprintln!("semver: NOT CHECKED, because {RELEASED} names no released commit");
-        return Ok(());
-    };
-    if !git_succeeds(&["cat-file", "-e", &format!("{commit}^{{commit}}")]) {
-        let remedy = "in a shallow clone, run `git fetch --unshallow`";
-        return Err(Error(format!("`{commit}` is not a commit of this repository: {remedy}")));
+    let named =
+        file.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let commits = named.map(known).collect::<Result<Vec<_>>>()?;
+    if commits.is_empty() {
+        return Err(Error(format!("{RELEASED} names no commit: add the last release's hash")));
     }
+    Ok(commits)
+}
+
+fn known(commit: &str) -> Result<String> {
+    if git_succeeds(&["cat-file", "-e", &format!("{commit}^{{commit}}")]) {
+        return Ok(commit.into());
+    }
+    let remedy = "in a shallow clone, run `git fetch --unshallow`";
+    Err(Error(format!("`{commit}` is not a commit of this repository: {remedy}")))
+}
+
+pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
+    let commit = &commit.map_or_else(|| Ok(releases()?.pop().unwrap_or_default()), known)?;
     let libraries = workspace.published().filter(|package| package.has_library());
     let changed: Vec<_> = libraries.filter(|package| changed_since(package, commit)).collect();
     if changed.is_empty() {

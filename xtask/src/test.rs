@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use atomscope_build::internal::{Context, Error, Result, run};
 
 use crate::workspace::{Workspace, all_ok, cargo_test, command, step};
-use crate::{bundle, setup};
+use crate::{bundle, clients, setup};
 
 /// With `full`, the tests run whole matrices, and not only a fixed sample of each.
 pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
@@ -37,6 +37,7 @@ pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
         }));
         if full {
             results.push(step("the GPU bundle, rehearsed", || bundle::make(workspace, true)));
+            results.push(step("a second compiler", || clients::other_compiler(workspace)));
         }
     }
     all_ok(results)

@@ -1,6 +1,7 @@
 //! `cargo xtask installs`: tries the product as a new user would, outside the checkout, from the
 //! tarballs and from a git URL, with and without a device toolchain.
 
+mod manual;
 mod user;
 
 use std::fs;
@@ -29,13 +30,19 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     step("install from the tarballs", || {
         try_everything(workspace, &user, &unpack(workspace, &user, &tarballs)?)
     })?;
-    step("install from a git URL", || try_everything(workspace, &user, &commit(&user)?))
+    step("install from a git URL", || try_everything(workspace, &user, &commit(&user)?))?;
+    step("the manual's other lines", || manual::the_rest(&user))
 }
 
 fn try_everything(workspace: &Workspace, user: &User, source: &Source) -> Result<()> {
     user.take_crates_from(source)?;
     let program = new_crate(workspace, user, source)?;
-    user.install_command(source, Toolchain::Missing)?;
+    match source {
+        Source::Packages(packages) => {
+            user.install_by(&format!("cargo install --path {:?}", packages["atomscope-cli"]))?;
+        }
+        Source::Git(_) => manual::install_from_git(user)?,
+    }
 
     let report = json(&user.atomscope(PARITY).succeeds()?)?;
     let count = |field: &str| report[field].as_array().map(Vec::len);
@@ -97,12 +104,12 @@ fn unpack(workspace: &Workspace, user: &User, tarballs: &[PathBuf]) -> Result<So
 
 /// Makes a repository of the checkout as it stands, committed or not.
 fn commit(user: &User) -> Result<Source> {
-    let repository = user.path("repository");
+    let repository = user.repository();
     package::copy_checkout(&repository)?;
     for line in ["init", "add --all", "commit --no-gpg-sign --no-verify --message=Snapshot"] {
         git(&repository, line)?;
     }
-    Ok(Source::Git(format!("file://{}", repository.display())))
+    Ok(Source::Git(user.url()))
 }
 
 fn git(repository: &Path, line: &str) -> Result<String> {

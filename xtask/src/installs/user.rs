@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, process};
 
-use atomscope_build::internal::{Context, Error, Result, capture, run, write};
+use atomscope_build::internal::{Context, Error, Result, capture, write};
 use serde_json::Value;
 
 use crate::workspace::{Package, cargo, command, copy, empty_directory, root, source_files};
@@ -47,6 +47,15 @@ impl User {
         self.directory.join(name)
     }
 
+    /// Where the manual expects a checkout.
+    pub(super) fn repository(&self) -> PathBuf {
+        self.path("atomscope")
+    }
+
+    pub(super) fn url(&self) -> String {
+        format!("file://{}", self.repository().display())
+    }
+
     /// Writes cargo's configuration: the real user's, which may name a mirror, and any patches.
     pub(super) fn take_crates_from(&self, source: &Source) -> Result<()> {
         let home = env::var_os("CARGO_HOME").map(PathBuf::from);
@@ -61,14 +70,19 @@ impl User {
     }
 
     fn cargo(&self, toolchain: Toolchain) -> Command {
-        let mut cargo = cargo();
-        cargo.args(QUICK_BUILDS).current_dir(&self.directory);
-        cargo.env("CARGO_HOME", self.path("cargo-home")).env_remove("CARGO_BUILD_BUILD_DIR");
-        cargo.env("CARGO_TARGET_DIR", self.path("target"));
-        if toolchain == Toolchain::Missing {
-            cargo.env("ATOMSCOPE_SYSROOT", "none").env_remove("ATOMSCOPE_REQUIRE_DEVICE");
-        }
+        let mut cargo = self.inside(cargo(), toolchain);
+        cargo.args(QUICK_BUILDS);
         cargo
+    }
+
+    /// The program, as this user would start it.
+    fn inside(&self, mut program: Command, toolchain: Toolchain) -> Command {
+        program.env("CARGO_HOME", self.path("cargo-home")).env_remove("CARGO_BUILD_BUILD_DIR");
+        program.env("CARGO_TARGET_DIR", self.path("target")).current_dir(&self.directory);
+        if toolchain == Toolchain::Missing {
+            program.env("ATOMSCOPE_SYSROOT", "none").env_remove("ATOMSCOPE_REQUIRE_DEVICE");
+        }
+        program
     }
 
     /// Copies a package's sources, with a manifest that takes our crates from `source`.
@@ -98,17 +112,28 @@ impl User {
         Ok(Path::new("target/debug").join(super::EXAMPLE))
     }
 
-    pub(super) fn install_command(&self, source: &Source, toolchain: Toolchain) -> Result<()> {
+    /// Installs the command by these lines of shell, with no device toolchain.
+    pub(super) fn install_by(&self, lines: &str) -> Result<()> {
         empty_directory(&self.path("cargo-home/bin"))?;
-        let mut install = self.cargo(toolchain);
-        install
-            .args(["install", "--quiet", "--debug", "--force", "--root"])
-            .arg(self.path("cargo-home"));
-        match source {
-            Source::Packages(packages) => install.arg("--path").arg(&packages["atomscope-cli"]),
-            Source::Git(url) => install.args(["--git", url, "atomscope-cli"]),
-        };
-        run(&mut install)
+        self.run_shell(Toolchain::Missing, lines)
+    }
+
+    pub(super) fn shell(&self, lines: &str) -> Result<()> {
+        self.run_shell(Toolchain::Installed, lines)
+    }
+
+    /// In this shell `cargo install` is quick and quiet, and `URL` is the repository's.
+    fn run_shell(&self, toolchain: Toolchain, lines: &str) -> Result<()> {
+        let quick = QUICK_BUILDS.join(" ");
+        let script = format!(
+            r#"cargo() {{
+                if [ "$1" = install ]; then set -- "$@" --quiet --debug --force; fi
+                "${{CARGO:-$(which cargo)}}" {quick} "$@"
+            }}
+            {lines}"#
+        );
+        let mut sh = self.inside(command("sh"), toolchain);
+        capture(sh.args(["-euc", &script]).env("URL", self.url())).map(drop)
     }
 
     /// The installed command, with these words.

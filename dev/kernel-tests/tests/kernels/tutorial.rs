@@ -25,6 +25,7 @@ fn the_tutorial_works_as_written() {
         let file =
             || folder.join(prose.trim_end().lines().last().unwrap().trim_matches(['`', ':']));
         match block.split_once('\n').unwrap() {
+            // `cargo xtask installs` runs it, outside the checkout.
             ("sh", _) => {}
             ("toml", text) => fs::write(file(), manifest(text)).unwrap(),
             ("rust", text) => fs::write(file(), text).unwrap(),
@@ -39,10 +40,10 @@ fn the_tutorial_works_as_written() {
     assert_eq!(commands, 5);
 }
 
-/// Points at this checkout, and takes its profile, so that most dependencies are built already.
+/// Points at this checkout.
 fn manifest(text: &str) -> String {
     let text = text.replace("../atomscope", &workspace().to_string_lossy().replace('\\', "/"));
-    format!("{text}\n[workspace]\n[profile.dev.package.\"*\"]\ndebug = false\n")
+    format!("{text}\n[workspace]\n")
 }
 
 fn apply(file: &Path, diff: &str) {
