@@ -50,6 +50,8 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
+#![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
+#![cfg_attr(all(target_arch = "amdgpu", feature = "half"), feature(f16))]
 
 #[cfg(feature = "emit")]
 extern crate alloc;

@@ -14,6 +14,9 @@ cfg_if::cfg_if! {
     if #[cfg(target_arch = "nvptx64")] {
         mod cuda;
         pub(crate) use cuda::*;
+    } else if #[cfg(target_arch = "amdgpu")] {
+        mod amd;
+        pub(crate) use amd::*;
     } else {
         mod host;
         pub(crate) use host::*;

@@ -31,19 +31,22 @@
 
 #![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch, repr_simd))]
 #![cfg_attr(target_arch = "nvptx64", feature(stdarch_nvptx))]
+#![cfg_attr(target_arch = "amdgpu", feature(core_float_math, core_intrinsics, stdarch_amdgpu))]
+#![cfg_attr(target_arch = "amdgpu", allow(internal_features, unused_features))]
 
 // This file alone picks the vendor, since a crate's unstable features can be named nowhere else.
 #[cfg_attr(not(atomscope_device), path = "thread/host/mod.rs")]
 #[cfg_attr(all(atomscope_device, target_arch = "nvptx64"), path = "thread/cuda/mod.rs")]
+#[cfg_attr(all(atomscope_device, target_arch = "amdgpu"), path = "thread/amd/mod.rs")]
 mod backend;
 
 #[cfg(any(
-    all(atomscope_device, not(target_arch = "nvptx64")),
-    all(target_arch = "nvptx64", not(atomscope_device)),
+    all(atomscope_device, not(any(target_arch = "nvptx64", target_arch = "amdgpu"))),
+    all(any(target_arch = "nvptx64", target_arch = "amdgpu"), not(atomscope_device)),
 ))]
 compile_error!(
-    "atomscope-kernel's one GPU target is nvptx64-nvidia-cuda, with `--cfg atomscope_device`: \
-     let atomscope-build compile for the device"
+    "atomscope-kernel's GPU targets are nvptx64-nvidia-cuda and amdgcn-amd-amdhsa, with \
+     `--cfg atomscope_device`: let atomscope-build compile for the device"
 );
 
 #[cfg(not(target_pointer_width = "64"))]
@@ -111,6 +114,8 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__builds as builds;
+    #[cfg(target_arch = "amdgpu")]
+    pub use crate::backend::{Argument, Choose, Chunk, chunk};
     pub use crate::param::block::FixedBlock;
     pub use crate::param::wire::{Pair, Wire};
     pub use crate::thread::shared::SharedMemory;

@@ -13,11 +13,14 @@ pub(crate) fn ptx() -> TokenStream {
     // Every target of a package sees the library's PTX. A kernel in another target must not be
     // launched as a library kernel that happens to have its name.
     let images = if is_set("CARGO_BIN_NAME") || is_set("CARGO_TARGET_TMPDIR") {
-        quote!(::core::result::Result::Err(#NOT_A_LIBRARY))
+        quote!(::core::result::Result::Err(#NOT_A_LIBRARY), &[])
     } else if is_set("ATOMSCOPE_PTX") {
-        quote!(::core::include!(::core::env!("ATOMSCOPE_PTX")))
+        quote!(
+            ::core::include!(::core::env!("ATOMSCOPE_PTX")),
+            ::core::include!(::core::env!("ATOMSCOPE_CODE_OBJECTS"))
+        )
     } else {
-        quote!(::core::result::Result::Err(#NO_BUILD_SCRIPT))
+        quote!(::core::result::Result::Err(#NO_BUILD_SCRIPT), &[])
     };
     let host = quote! {
         /// The PTX of this crate's kernels.

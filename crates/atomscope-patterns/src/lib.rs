@@ -28,7 +28,7 @@
 //! This crate owns those algorithms. It uses only the public interfaces of `atomscope` and
 //! `atomscope-kernel`, and rayon on the host.
 
-#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch))]
+#![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch), allow(unused_features))]
 
 #[cfg(atomscope_device)]
 mod backends;

@@ -11,11 +11,15 @@ use crate::{Error, ErrorKind, Target};
 /// What `atomscope-build` made: PTX by compute capability, or why there is none.
 pub(crate) type Built = Result<&'static [(u32, &'static str)], &'static str>;
 
+/// Each AMD architecture that it built for, with the code object or why there is none.
+type CodeObjects = &'static [(&'static str, Result<&'static [u8], &'static str>)];
+
 /// The PTX of a crate's kernels, or any other PTX text.
 ///
 /// [`embed_ptx!`](crate::embed_ptx) defines one as `PTX`. An executor loads it on first use.
 pub struct Module {
     source: Source,
+    code_objects: CodeObjects,
     /// Tells modules apart in an executor's cache, and shows when one has been dropped.
     identity: OnceLock<Arc<()>>,
     /// The device's hash of each entry's parameters, by architecture.
@@ -28,18 +32,18 @@ enum Source {
 }
 
 /// The module of a crate's own kernels.
-pub const fn embed(images: Built) -> Module {
-    Module::new(Source::Built(images))
+pub const fn embed(images: Built, code_objects: CodeObjects) -> Module {
+    Module::new(Source::Built(images), code_objects)
 }
 
 impl Module {
-    const fn new(source: Source) -> Self {
-        Self { source, identity: OnceLock::new(), signatures: OnceLock::new() }
+    const fn new(source: Source, code_objects: CodeObjects) -> Self {
+        Self { source, code_objects, identity: OnceLock::new(), signatures: OnceLock::new() }
     }
 
     /// A module of PTX from anywhere. The text is not read until a launch needs it.
     pub fn from_ptx(text: impl Into<String>) -> Self {
-        Self::new(Source::Text(text.into()))
+        Self::new(Source::Text(text.into()), &[])
     }
 
     /// The best PTX for a device of this compute capability, such as 90: that of the newest
@@ -50,6 +54,23 @@ impl Module {
     /// If there is none. The message says how to get some.
     pub fn ptx(&self, capability: u32) -> Result<&str, Error> {
         self.image(capability).map(|(_, text)| text)
+    }
+
+    /// The code object for an AMD architecture, such as `gfx942`. It runs on no other.
+    ///
+    /// # Errors
+    ///
+    /// If there is none. The message says how to get one.
+    pub fn code_object(&self, arch: &str) -> Result<&'static [u8], Error> {
+        let reason = match (self.code_objects.iter().find(|built| built.0 == arch), &self.source) {
+            (Some((_, Ok(object))), _) => return Ok(object),
+            (Some((_, Err(reason))), _) => (*reason).into(),
+            (None, Source::Text(_)) => "the module is PTX, which only NVIDIA's GPUs run".into(),
+            (None, Source::Built(_)) => format!(
+                "build with ATOMSCOPE_AMD={arch}, or add it to `targets` in the crate's build.rs"
+            ),
+        };
+        Err(Error::new(ErrorKind::NoCode, format!("there is no code for {arch}: {reason}")))
     }
 
     /// The compute capabilities that the PTX was compiled for.

@@ -36,21 +36,6 @@ impl Thread<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn thread_idx(self) -> Dim3 {
-        let Some(size) = self.block.get() else { return self.any_thread_idx() };
-        self.any_thread_idx().zip(size, |index, size| {
-            // SAFETY: the launch has the fixed size.
-            unsafe { core::hint::assert_unchecked(index < size) };
-            if size == 1 { 0 } else { index }
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn block_dim(self) -> Dim3 {
-        self.block.get().unwrap_or(self.any_block_dim())
-    }
-
-    #[inline(always)]
     pub(crate) fn cluster_dim(self) -> Dim3 {
         #[cfg(not(target_feature = "sm_90"))]
         return Dim3 { x: 1, y: 1, z: 1 };
@@ -59,37 +44,6 @@ impl Thread<'_> {
             x: register!("cluster_nctaid.x"),
             y: register!("cluster_nctaid.y"),
             z: register!("cluster_nctaid.z"),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn thread_id(self) -> usize {
-        let (size, index) = (self.block_dim(), self.thread_idx());
-        ((index.z * size.y + index.y) * size.x + index.x) as usize
-    }
-
-    #[inline(always)]
-    pub(crate) fn block_id(self) -> usize {
-        let (size, index) = (self.grid_dim(), self.block_idx());
-        match self.block.get() {
-            // Such a kernel's launch has fewer than 2^32 blocks.
-            Some(_) => ((index.z * size.y + index.y) * size.x + index.x) as usize,
-            None => size.position_of(index),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn block_size(self) -> usize {
-        let size = self.block_dim();
-        (size.x * size.y * size.z) as usize
-    }
-
-    #[inline(always)]
-    pub(crate) fn block_count(self) -> usize {
-        let size = self.grid_dim();
-        match self.block.get() {
-            Some(_) => (size.y * size.z * size.x) as usize,
-            None => (size.y * size.z) as usize * size.x as usize,
         }
     }
 

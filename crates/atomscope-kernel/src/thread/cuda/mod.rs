@@ -5,15 +5,16 @@
 //! warp instructions with an explicit mask, which meet by mask and not by address.
 
 mod entry;
+#[path = "../gpu.rs"]
+mod gpu;
 mod indices;
 pub(crate) mod math;
 mod shared;
 mod warp;
 
 use core::arch::asm;
-use core::marker::PhantomData;
 
-use crate::param::block::FixedBlock;
+pub(crate) use gpu::{Quad, Thread};
 
 /// A panic ends the launch. Reading the message would link the formatting code into every kernel
 /// and make each bounds check pass its operands, so only the host shows it.
@@ -23,19 +24,6 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     // SAFETY: a trap is always allowed.
     unsafe { core::arch::nvptx::trap() }
 }
-
-/// Neither `Send` nor `Sync`, as on the host.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Thread<'k> {
-    /// A constant wherever the kernel's code is inlined.
-    block: FixedBlock,
-    launch: PhantomData<(&'k (), *const ())>,
-}
-
-/// Sixteen bytes that the compiler loads with one instruction. It would split an array or a `u128`.
-#[derive(Clone, Copy)]
-#[repr(simd)]
-pub(crate) struct Quad([u32; 4]);
 
 /// A wrapping add that the compiler cannot see through.
 #[inline(always)]
@@ -50,14 +38,6 @@ pub(crate) fn opaque_add(a: usize, b: usize) -> usize {
 }
 
 impl Thread<'_> {
-    /// # Safety
-    ///
-    /// If `block` fixes a size, the launch has it.
-    #[inline(always)]
-    pub(crate) unsafe fn new(block: FixedBlock) -> Self {
-        Self { block, launch: PhantomData }
-    }
-
     #[inline(always)]
     pub(crate) fn barrier(self) {
         // SAFETY: it only waits. The compiler moves no memory access across it.
