@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use atomscope_build::internal::{
-    Arch, Compiler, DEVICE_TARGET, Error, Python, Result, device_cargo, run, run_on_root,
+    Compiler, Error, Python, Result, Target, device_cargo, run, run_on_root,
 };
 
 use crate::workspace::{EVERYTHING, Workspace, all_ok, cargo, command, root, source_files, step};
 use crate::{package, setup};
 
-/// The oldest architecture, and the first with clusters and 16-byte atomics.
-const ARCHS: [u32; 2] = [70, 90];
+/// NVIDIA's oldest architecture, its first with clusters and 16-byte atomics, and one of AMD's.
+const TARGETS: [&str; 3] = ["sm_70", "sm_90", "gfx942"];
 
 type Check = fn(&Workspace) -> Result<()>;
 
@@ -20,7 +20,9 @@ const CHECKS: [(&str, Check); 7] = [
         let options = ["--all-targets", "--keep-going", "--", "-Dwarnings"];
         run(cargo().arg("clippy").args(EVERYTHING).args(options))
     }),
-    ("device", |workspace| all_ok(ARCHS.map(|arch| device_clippy(workspace, arch)))),
+    ("device", |workspace| {
+        all_ok(TARGETS.map(|name| device_clippy(workspace, Target::new(name)?)))
+    }),
     ("targets", |_| all_ok(setup::OTHER_TARGETS.map(check_core_crate))),
     ("rustdoc", |_| rustdoc()),
     ("metadata", |workspace| all_ok(workspace.published().map(package::check_metadata))),
@@ -41,18 +43,18 @@ pub(crate) fn some(workspace: &Workspace, names: &[&str]) -> Result<()> {
 /// Lints each crate with kernels, and with it the device code of the crates that it uses.
 ///
 /// This is `cargo clippy` spelt out: that would give the root's flags to its dependencies too.
-fn device_clippy(workspace: &Workspace, arch: u32) -> Result<()> {
-    let (sysroot, arch) = (setup::device()?, Arch::new(arch)?.into());
+fn device_clippy(workspace: &Workspace, target: Target) -> Result<()> {
+    let sysroot = setup::core_for(target)?;
     // Its own directory, because cargo rebuilds some macros whenever RUSTC_BOOTSTRAP changes.
     let target_dir = workspace.target_dir.join("atomscope-device");
     let driver = Path::new(cargo().get_program()).with_file_name("clippy-driver");
     let packages = workspace.packages.iter().filter(|package| package.has_kernels());
     all_ok(packages.map(|package| {
-        let output = run_on_root(arch, || {
-            let mut clippy = device_cargo(&target_dir, &sysroot, arch, &[]);
+        let output = run_on_root(target, || {
+            let mut clippy = device_cargo(&target_dir, &sysroot, target, &[]);
             clippy.env("RUSTC_WORKSPACE_WRAPPER", &driver).env("CLIPPY_ARGS", "-Dwarnings");
             clippy.args(["rustc", "--quiet", "--locked", "--profile=check", "--all-features"]);
-            clippy.args(["--lib", "--target", DEVICE_TARGET, "--package", &package.name, "--"]);
+            clippy.args(["--lib", "--target", target.triple(), "--package", &package.name, "--"]);
             // The root is given `no_std` even if it has it.
             clippy.arg("-Aclippy::duplicated_attributes").current_dir(root());
             clippy
@@ -61,7 +63,7 @@ fn device_clippy(workspace: &Workspace, arch: u32) -> Result<()> {
             return Ok(());
         }
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
-        Err(Error(format!("clippy rejects {} for {arch}", package.name)))
+        Err(Error(format!("clippy rejects {} for {target}", package.name)))
     }))
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use atomscope_build::internal::{
-    Compiler, Cuda, Home, Purpose, Python, Result, Sysroot, Target, capture, find_program,
+    Compiler, Cuda, Gfx, Home, Purpose, Python, Result, Sysroot, Target, capture, find_program,
     install_amd_core, install_clang, install_core, install_device_core, run,
 };
 
@@ -28,6 +28,7 @@ pub(crate) fn all() -> Result<()> {
         let tools = scope.spawn(|| cuda().and_then(|()| python_package(Python::CUDA_BINDINGS)));
         let clang = scope.spawn(|| install_clang(&say));
         device()?;
+        amd(&Gfx::SAMPLE)?;
         clang.join().expect("set-up does not panic")?;
         tools.join().expect("set-up does not panic").map(drop)
     })
@@ -83,6 +84,10 @@ pub(crate) fn device() -> Result<Sysroot> {
 /// `core` for each of these targets. NVIDIA's share one.
 pub(crate) fn targets(names: &[&str]) -> Result<()> {
     names.iter().try_for_each(|name| core_for(Target::new(name)?).map(drop))
+}
+
+pub(crate) fn amd(all: &[Gfx]) -> Result<()> {
+    all.iter().try_for_each(|&gfx| core_for(Target::Amd(gfx)).map(drop))
 }
 
 pub(crate) fn core_for(target: Target) -> Result<Sysroot> {

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use atomscope_build::internal::{Context, Error, Result, run};
+use atomscope_build::internal::{Context, Error, Gfx, Result, run};
 
 use crate::workspace::{Workspace, all_ok, cargo_test, command, step};
 use crate::{bundle, clients, setup};
@@ -14,7 +14,7 @@ pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
         cargo.env("ATOMSCOPE_FULL", if full { "1" } else { "0" });
         cargo
     };
-    step("set-up", setup::all)?;
+    step("set-up", || setup::all().and_then(|()| setup::amd(if full { &Gfx::ALL } else { &[] })))?;
     step("build the tests", || run(cargo_test().arg("--no-run")))?;
     let atomscope = workspace.target_dir.join("debug/atomscope");
     let on_simulated_driver = |program: &Command| {

@@ -80,6 +80,9 @@ impl Gfx {
     pub const ALL: [Self; 5] =
         [Self("gfx90a"), Self("gfx942"), Self("gfx1030"), Self("gfx1100"), Self("gfx1201")];
 
+    /// Those that every test run covers: one with waves of 64 lanes, and one with 32.
+    pub const SAMPLE: [Self; 2] = [Self("gfx942"), Self("gfx1100")];
+
     /// Checks a name such as `gfx942`.
     pub fn new(name: &str) -> Result<Self> {
         Self::ALL.into_iter().find(|known| known.0 == name).ok_or_else(|| {

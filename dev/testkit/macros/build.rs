@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use atomscope_build::internal::{Clang, Compiler, Cuda, Error, Home, Python, Result, setting};
+use atomscope_build::internal::{Clang, Compiler, Cuda, Error, Gfx, Home, Python, Result, setting};
 
 /// Makes a missing tool a build error, so that no test is ignored for want of one.
 const REQUIRE_TOOLS: &str = "ATOMSCOPE_REQUIRE_TOOLS";
@@ -21,6 +21,7 @@ fn main() -> Result<()> {
     });
     let tools = [
         ("device", compiler.device_sysroot().is_ok()),
+        ("amd", Gfx::SAMPLE.iter().all(|&gfx| compiler.amd_sysroot(gfx).is_ok())),
         ("cuda_tools", Cuda::find().is_some()),
         ("clang", Clang::find().is_some()),
         ("python", has_bindings.unwrap_or(false)),

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use atomscope_build::internal::{Arch, Compiler, DeviceBuild};
+pub use atomscope_build::internal::Gfx;
+use atomscope_build::internal::{Arch, Compiled, Compiler, DeviceBuild, setting};
 
-/// A library crate that is written under the target directory and compiled to PTX.
+/// A library crate that is written under the target directory and compiled for a GPU.
 ///
-/// It is `no_std` and may use `extern "ptx-kernel"` and `asm!` without saying so. Compiling the
+/// It is `no_std` and may use `extern "ptx-kernel"` and `asm!`, or `extern "gpu-kernel"`, without saying so. Compiling the
 /// same source again costs next to nothing.
 #[derive(Clone, Debug)]
 pub struct Scratch {
@@ -44,7 +45,24 @@ impl Scratch {
     /// # Errors
     /// What rustc printed.
     pub fn compile(&self, arch: u32) -> Result<String, String> {
-        let sysroot = Compiler::detect().unwrap().device_sysroot().unwrap();
+        let (build, sysroot) =
+            (self.write(), Compiler::detect().unwrap().device_sysroot().unwrap());
+        let compiled = Arch::new(arch).and_then(|arch| build.compile(&sysroot, &[arch]));
+        compiled.map(|mut compiled| compiled.modules.remove(0).1).map_err(|error| error.0)
+    }
+
+    /// Compiles to a code object, with or without the promise of coarse-grained memory. Needs `amd`.
+    ///
+    /// # Errors
+    /// What rustc printed.
+    pub fn compile_amd(&self, gfx: Gfx, coarse_grained: bool) -> Result<Vec<u8>, String> {
+        let sysroot = Compiler::detect().unwrap().amd_sysroot(gfx).unwrap();
+        let made =
+            self.write().compile_amd(&sysroot, gfx, coarse_grained, &mut Compiled::default());
+        made.map_err(|error| error.0)
+    }
+
+    fn write(&self) -> DeviceBuild {
         let target_dir = target_dir().join("atomscope-device");
         let directory = target_dir.with_file_name("scratch").join(&self.name);
         let manifest = format!(
@@ -56,17 +74,22 @@ impl Scratch {
         let has_handler = self.dependencies.iter().any(|line| line.contains("atomscope-kernel"));
         let handler = if has_handler { "extern crate atomscope_kernel;" } else { PANIC_HANDLER };
         write_if_changed(&directory.join("src/lib.rs"), &format!("{}\n{handler}\n", self.source));
-        let build =
-            DeviceBuild { package: self.name.clone(), directory, features: vec![], target_dir };
-        let compiled = Arch::new(arch).and_then(|arch| build.compile(&sysroot, &[arch]));
-        compiled.map(|mut compiled| compiled.modules.remove(0).1).map_err(|error| error.0)
+        DeviceBuild { package: self.name.clone(), directory, features: vec![], target_dir }
     }
+}
+
+/// The AMD architectures to test: a fixed sample, or all of them in a full run.
+pub fn amd_archs() -> &'static [Gfx] {
+    if setting("ATOMSCOPE_FULL") { &Gfx::ALL } else { &Gfx::SAMPLE }
 }
 
 const PANIC_HANDLER: &str = r#"
 #[panic_handler]
 fn trap_on_panic(_: &core::panic::PanicInfo) -> ! {
+    #[cfg(target_arch = "nvptx64")]
     unsafe { core::arch::asm!("trap;", options(noreturn)) }
+    #[cfg(target_arch = "amdgpu")]
+    loop {}
 }"#;
 
 /// The root of this workspace.

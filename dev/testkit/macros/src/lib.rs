@@ -4,15 +4,16 @@
 use proc_macro::{TokenStream, TokenTree};
 
 /// Each thing that a test can need, with why the test is ignored without it.
-const NEEDS: [(&str, &str); 5] = [
+const NEEDS: [(&str, &str); 6] = [
     ("device", "needs the device toolchain: run `cargo xtask setup`"),
+    ("amd", "needs `core` for AMD GPUs: run `cargo xtask setup`"),
     ("cuda_tools", "needs NVIDIA's compiler tools: run `cargo xtask setup`"),
     ("clang", "needs clang and LLVM's tools: run `cargo xtask setup`"),
     ("python", "needs Python with cuda-bindings: run `cargo xtask setup`"),
     ("gpu", "needs a GPU; `cargo xtask test` runs it on the simulated driver"),
 ];
 
-/// Ignores a test, with the reason, where one of `device`, `cuda_tools`, `clang`, `python` or
+/// Ignores a test, with the reason, where one of `device`, `amd`, `cuda_tools`, `clang`, `python` or
 /// `gpu` is missing. Write it above `#[test]`.
 #[proc_macro_attribute]
 pub fn needs(list: TokenStream, test: TokenStream) -> TokenStream {
