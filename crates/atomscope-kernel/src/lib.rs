@@ -78,7 +78,7 @@ pub use thread::vectors::Vectors;
 pub use thread::warp::Warp;
 #[cfg(not(atomscope_device))]
 pub use {
-    atomscope_sim::{Counters, Finding, FindingKind},
+    atomscope_sim::{Counters, Coverage, Finding, FindingKind},
     cudarc,
     launch::arguments::Arg,
     launch::buffer::{Buffer, Cells},

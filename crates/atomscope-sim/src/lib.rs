@@ -32,9 +32,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Imports run down this list. `engine` schedules queued work, `ptx` reads and executes it, `report`
-// explains what `model` finds in its accesses to `memory`, and `api` has the plain public types.
+// Imports run down this list. `engine` schedules queued work, and `explore` searches its executions.
+// `ptx` reads and executes it, `report` explains what `model` finds in its accesses to `memory`,
+// and `api` has the plain public types.
 mod machine;
+
+mod explore;
 
 mod engine;
 

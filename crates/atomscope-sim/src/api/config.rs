@@ -24,6 +24,8 @@ pub struct Config {
     /// The most instructions that one launch may execute, with a warp's counted once. The default
     /// is a billion.
     pub step_limit: u64,
+    /// About the most bytes that the checker's own records may take. The default is 16 GiB.
+    pub checker_memory_limit: u64,
 }
 
 impl Config {
@@ -55,6 +57,7 @@ impl Default for Config {
             resident_blocks: 256,
             memory_limit: 4 << 30,
             step_limit: 1_000_000_000,
+            checker_memory_limit: 16 << 30,
         }
     }
 }

@@ -18,6 +18,8 @@ pub struct Finding {
     pub remedy: String,
     /// The seed that replays it.
     pub seed: u64,
+    /// If a search found it, what [`Search::replay`](crate::Search::replay) takes to replay it.
+    pub choices: Option<String>,
 }
 
 impl Finding {
@@ -53,7 +55,10 @@ impl fmt::Display for Finding {
                 writeln!(f, "  {label}: {text}")?;
             }
         }
-        write!(f, "  replay: seed {}", self.seed)
+        match &self.choices {
+            Some(choices) => write!(f, "  replay: choices {choices}"),
+            None => write!(f, "  replay: seed {}", self.seed),
+        }
     }
 }
 
@@ -80,6 +85,10 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
+    pub(crate) fn can_end_a_run(self) -> bool {
+        !matches!(self, Self::Race | Self::Uninitialized | Self::StackAtomic)
+    }
+
     /// The name in reports and in JSON, such as `out-of-bounds`.
     pub fn name(self) -> &'static str {
         match self {

@@ -82,3 +82,23 @@ pub struct Counters {
     /// Grows whenever memory changes or a thread starts or exits, so it stands still during a spin.
     pub changes: u64,
 }
+
+impl Counters {
+    fn zip(self, other: Self, with: fn(u64, u64) -> u64) -> Self {
+        Self {
+            steps: with(self.steps, other.steps),
+            instructions: with(self.instructions, other.instructions),
+            atomics: with(self.atomics, other.atomics),
+            shared_atomics: with(self.shared_atomics, other.shared_atomics),
+            changes: with(self.changes, other.changes),
+        }
+    }
+
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        self.zip(earlier, u64::saturating_sub)
+    }
+
+    pub(crate) fn add(&mut self, more: Self) {
+        *self = self.zip(more, u64::saturating_add);
+    }
+}

@@ -5,6 +5,7 @@ mod error;
 mod finding;
 mod handles;
 mod launch;
+mod search;
 
 pub use config::Config;
 pub use error::Error;
@@ -12,3 +13,4 @@ pub(crate) use finding::Index;
 pub use finding::{Finding, FindingKind, Place, SourceLine, Thread};
 pub use handles::{Allocation, Counters, Event, ModuleId, Progress, Stream, Work};
 pub use launch::Launch;
+pub use search::{Coverage, Outcome, Search};

@@ -29,7 +29,7 @@ const HELD_SHARE: u32 = 32;
 const WORKSPACE: u64 = 64;
 
 /// A launch that waits in its stream.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Queued {
     pub kernel: Rc<Kernel>,
     pub shape: Shape,
@@ -96,7 +96,7 @@ impl Scheduler {
     }
 
     /// Drops all work, and all that the checker remembers.
-    pub(super) fn rest(&mut self) {
+    pub(crate) fn rest(&mut self) {
         for launch in self.launches.drain(..) {
             self.world.memory.free(launch.grid.workspace);
         }
@@ -231,26 +231,42 @@ impl Scheduler {
                     transfer.run(&mut self.world, ThreadId::new(device, operation, 0), &clock)?;
                     self.streams.finish(stream, Some(operation), &Clock::Empty, self.world.now());
                 }
-                Command::Launch(queued) => self.start_launch(*queued, stream, device, clock)?,
+                Command::Launch(queued) => self.start_launch(*queued, stream, clock)?,
             }
         }
         Ok(())
     }
 
-    fn start_launch(
+    /// Whether any launch is queued or running.
+    pub(crate) fn has_launches(&self) -> bool {
+        !self.launches.is_empty() || self.streams.has_launches()
+    }
+
+    /// The queued launches, if `work` is all of them, and nothing else has been queued since the
+    /// machine was last at rest.
+    pub(crate) fn lone_launches(&self, work: Work) -> Option<Vec<(Stream, Queued)>> {
+        let (launches, events) = (self.streams.lone_launches()?, self.streams.events(work).ok()?);
+        let is_awaited = |&(stream, _): &(Stream, Queued)| {
+            self.streams.record(stream).is_ok_and(|end| events.contains(&end))
+        };
+        (!launches.is_empty() && launches.iter().all(is_awaited)).then_some(launches)
+    }
+
+    /// Numbers a launch, which `clock` precedes.
+    pub(crate) fn make_grid(
         &mut self,
         queued: Queued,
         stream: Stream,
-        device: u32,
         clock: Clock,
-    ) -> Result<(), Error> {
+    ) -> Result<Rc<Grid>, Error> {
+        let device = self.streams.device(stream)?;
         let (Queued { kernel, shape, parameters }, world) = (queued, &mut self.world);
         let operation = world.start_operation(stream.0)?;
-        let (workspace, blocks) = if shape.launch.cooperative {
+        let workspace = if shape.launch.cooperative {
             let name = Purpose::Buffer(Some("the cooperative launch's workspace".into()));
-            (world.memory.alloc(device, WORKSPACE, 1, name)?, u32::MAX)
+            world.memory.alloc(device, WORKSPACE, 1, name)?
         } else {
-            (0, (FIRST_THREADS / shape.block_threads()).clamp(FIRST_BLOCKS.0, FIRST_BLOCKS.1))
+            0
         };
         self.launches_started += 1;
         let (serial, has_peers) = (self.launches_started, world.config.devices > 1);
@@ -268,6 +284,14 @@ impl Scheduler {
             has_peers,
         });
         world.reporter.add_operation(Operation::Launch(Box::new(shape)));
+        Ok(grid)
+    }
+
+    fn start_launch(&mut self, queued: Queued, stream: Stream, clock: Clock) -> Result<(), Error> {
+        let grid = self.make_grid(queued, stream, clock)?;
+        let (shape, world) = (grid.shape, &mut self.world);
+        let few = (FIRST_THREADS / shape.block_threads()).clamp(FIRST_BLOCKS.0, FIRST_BLOCKS.1);
+        let blocks = if shape.launch.cooperative { u32::MAX } else { few };
         self.launches.push(Running {
             grid,
             stream,

@@ -108,6 +108,24 @@ impl Streams {
         &mut self.queues[stream.0 as usize].early
     }
 
+    pub(super) fn has_launches(&self) -> bool {
+        let mut commands = self.waiting.iter().flat_map(|&stream| &self.queue(stream).commands);
+        commands.any(|(command, _)| matches!(command, Command::Launch(_)))
+    }
+
+    /// Each stream's launch, if none has had any other command since the machine was last at rest.
+    pub(super) fn lone_launches(&self) -> Option<Vec<(Stream, Queued)>> {
+        let lone = |&stream: &Stream| {
+            let queue = self.queue(stream);
+            let is_lone = queue.commands.len() == 1 && queue.marks.is_empty() && !queue.is_busy;
+            match queue.commands.front()? {
+                (Command::Launch(queued), _) if is_lone => Some((stream, Queued::clone(queued))),
+                _ => None,
+            }
+        };
+        self.used.iter().map(lone).collect()
+    }
+
     /// The points that the host waits for.
     pub(super) fn events(&self, work: Work) -> Result<Vec<Event>, Error> {
         let on = |device: Option<u32>| {

@@ -11,6 +11,9 @@ pub(crate) use bytes::{Bytes, load, store};
 use crate::model::Shadow;
 use crate::{Allocation, Error};
 
+/// The least distance between two regions of global memory.
+const GAP: u64 = 1 << 20;
+
 /// What a region is for.
 #[derive(Clone, Debug)]
 pub(crate) enum Purpose {
@@ -72,6 +75,7 @@ pub(crate) struct Memory {
     /// The addresses not yet used. None is used twice, so a dangling pointer stays invalid.
     fresh_global: Range<u64>,
     fresh_constant: Range<u64>,
+    fresh_variables: Range<u64>,
     limit: u64,
     allocated: u64,
 }
@@ -82,7 +86,8 @@ impl Memory {
             windows::CONSTANT + windows::FIRST_OFFSET..windows::CONSTANT + windows::SIZE;
         Self {
             regions: Vec::new(),
-            fresh_global: windows::GLOBAL,
+            fresh_global: windows::GLOBAL.start..windows::VARIABLES,
+            fresh_variables: windows::VARIABLES..windows::GLOBAL.end,
             fresh_constant,
             limit,
             allocated: 0,
@@ -107,7 +112,8 @@ impl Memory {
         // The gap after a region makes an access past its end miss the next.
         let (fresh, gap) = match purpose {
             Purpose::Constant(_) => (&mut self.fresh_constant, len.saturating_add(256)),
-            _ => (&mut self.fresh_global, len.saturating_add(1 << 20)),
+            Purpose::Variable(_) => (&mut self.fresh_variables, len.saturating_add(GAP)),
+            _ => (&mut self.fresh_global, len.saturating_add(GAP)),
         };
         let base = fresh.start.checked_next_multiple_of(align.max(256));
         let end = base.and_then(|base| base.checked_add(len)?.checked_add(gap));
@@ -123,6 +129,17 @@ impl Memory {
             ..Region::new(base, bytes, len as usize, purpose)
         });
         Ok(base)
+    }
+
+    pub(crate) fn next_address(&self) -> u64 {
+        self.fresh_global.start
+    }
+
+    /// Hands out the addresses from `first` again, but for those up to the last that is in use.
+    pub(crate) fn reuse_addresses(&mut self, first: u64) {
+        let last = self.at_or_before(self.fresh_global.start);
+        let after = last.map_or(0, |region| region.end() + region.len as u64 + GAP);
+        self.fresh_global.start = first.max(after);
     }
 
     pub(crate) fn map(&mut self, base: u64, len: usize, bytes: Bytes) -> Result<(), Error> {

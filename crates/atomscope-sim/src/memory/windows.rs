@@ -12,6 +12,8 @@ pub(crate) const PARAMETERS: u64 = 0x0D00_0000_0000;
 pub(crate) const LOCAL: u64 = 0x0E00_0000_0000;
 pub(crate) const SHARED: u64 = 0x0F00_0000_0000;
 pub(crate) const GLOBAL: Range<u64> = 0x1000_0000_0000..0x5000_0000_0000;
+/// Where modules' variables start in that, so that loading one moves no buffer.
+pub(crate) const VARIABLES: u64 = 0x4F00_0000_0000;
 
 /// Where shared, local and constant memory start in their spaces, so that null is in none.
 pub(crate) const FIRST_OFFSET: u64 = 1024;

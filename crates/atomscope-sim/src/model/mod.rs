@@ -22,6 +22,7 @@
 mod access;
 mod checker;
 mod clock;
+pub(crate) mod graph;
 mod heads;
 mod history;
 mod lanes;

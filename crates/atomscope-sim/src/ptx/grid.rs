@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::analysis::Liveness;
 use super::module::Entry;
-use crate::model::{Clock, Level, LevelSet, ThreadId};
+use super::program::FunctionId;
+use crate::model::{Clock, Level, LevelSet, Semantics, ThreadId};
 use crate::ptx::isa::{Order, Scope};
 use crate::ptx::program::{Linked, Op, Program, VariableId};
 use crate::ptx::windows;
@@ -44,6 +46,21 @@ impl Kernel {
         self.entry.module.program()
     }
 
+    /// Whether any of its instructions acquires.
+    pub(crate) fn acquires(&self) -> bool {
+        !self.acquired.is_empty()
+    }
+
+    /// Below sm_70, the threads of a warp cannot run independently.
+    #[inline]
+    pub(crate) fn is_lockstep(&self) -> bool {
+        self.program().target < 70
+    }
+
+    pub(crate) fn liveness(&self, function: FunctionId) -> &Liveness {
+        self.entry.module.analysis(function).liveness(&self.program().functions[function])
+    }
+
     /// Names a byte of a block's shared memory.
     pub(crate) fn describe_shared(&self, offset: usize) -> String {
         let (offset, linked) = (offset as u64, &self.linked);
@@ -69,6 +86,10 @@ pub(crate) fn acquires(order: Order) -> bool {
 
 pub(crate) fn releases(order: Order) -> bool {
     matches!(order, Order::Release | Order::AcqRel | Order::SeqCst)
+}
+
+pub(crate) fn semantics(order: Order) -> Semantics {
+    Semantics { acquires: acquires(order), releases: releases(order), discards: false }
 }
 
 /// A [`Launch`] that suits its kernel.
@@ -225,10 +246,9 @@ impl Grid {
         if self.waits_first.get() == Some(&true) { &self.after_wait } else { &self.clock }
     }
 
-    /// Below sm_70, the threads of a warp cannot run independently.
     #[inline]
     pub(crate) fn is_lockstep(&self) -> bool {
-        self.kernel.program().target < 70
+        self.kernel.is_lockstep()
     }
 
     /// The threads that a scope includes. Scopes that include the same ones get one level, which
@@ -246,6 +266,11 @@ impl Grid {
     pub(crate) fn acquired_levels(&self) -> LevelSet {
         let scopes = self.kernel.acquired.iter();
         scopes.fold(LevelSet::default(), |set, &scope| set.with(self.level(scope)))
+    }
+
+    /// The first thread of the block with this rank in a thread's cluster.
+    pub(crate) fn sibling(&self, thread: ThreadId, rank: u32) -> ThreadId {
+        self.first_thread(Shape::cluster_and_rank(thread).0, rank)
     }
 
     pub(crate) fn first_thread(&self, cluster: u32, rank: u32) -> ThreadId {

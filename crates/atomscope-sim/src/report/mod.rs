@@ -74,6 +74,24 @@ impl Complaint {
     }
 }
 
+/// Findings and notes, taken out of a [`Reporter`].
+#[derive(Debug, Default)]
+pub(crate) struct Reports {
+    pub findings: Vec<Finding>,
+    pub notes: Vec<Finding>,
+}
+
+impl Reports {
+    pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        self.findings.iter_mut().chain(&mut self.notes)
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.findings.into_iter().for_each(|finding| add_new(&mut self.findings, finding));
+        other.notes.into_iter().for_each(|note| add_new(&mut self.notes, note));
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Reporter {
     pub seed: u64,
@@ -90,6 +108,21 @@ pub(crate) struct Reporter {
 impl Reporter {
     pub(crate) fn new(seed: u64) -> Self {
         Self { seed, ..Self::default() }
+    }
+
+    /// Takes all that was reported, which may then be reported again.
+    pub(crate) fn take(&mut self) -> Reports {
+        self.reported.clear();
+        Reports {
+            findings: std::mem::take(&mut self.findings),
+            notes: std::mem::take(&mut self.notes),
+        }
+    }
+
+    pub(crate) fn put(&mut self, reports: Reports) {
+        let mut all = self.take();
+        all.merge(reports);
+        (self.findings, self.notes) = (all.findings, all.notes);
     }
 
     /// Drops the numbers of operations and sites, which no record may hold any more.
@@ -138,7 +171,7 @@ impl Reporter {
 
     fn finding(&self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) -> Finding {
         let Complaint { message, reason, remedy } = complaint;
-        Finding { kind, message, places, reason, remedy, seed: self.seed }
+        Finding { kind, message, places, reason, remedy, seed: self.seed, choices: None }
     }
 
     pub(crate) fn add(&mut self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) {

@@ -3,81 +3,13 @@
 //! The reference shares nothing with the checker: it has no clocks and no schedule, and it searches
 //! for orders of writes and fences that satisfy the axioms.
 
-use std::collections::BTreeMap;
-use std::ops::{BitAnd, BitOr};
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::relation::{NONE, Relation};
 use crate::*;
 
-const EVENTS: usize = 20;
 const CELLS: usize = 2;
 const SCOPES: [&str; 3] = ["cta", "gpu", "sys"];
-
-#[derive(Clone, Copy, PartialEq)]
-struct Relation([u32; EVENTS]);
-
-impl Relation {
-    fn has(&self, a: usize, b: usize) -> bool {
-        self.0[a] >> b & 1 != 0
-    }
-
-    fn then(self, next: Self) -> Self {
-        let reached = |mut row: u32| {
-            let mut all = 0;
-            while row != 0 {
-                all |= next.0[row.trailing_zeros() as usize];
-                row &= row - 1;
-            }
-            all
-        };
-        Self(self.0.map(reached))
-    }
-
-    fn closure(self) -> Self {
-        let wider = self | self.then(self);
-        if wider == self { self } else { wider.closure() }
-    }
-
-    fn is_irreflexive(self) -> bool {
-        (0..EVENTS).all(|a| !self.has(a, a))
-    }
-
-    fn is_acyclic(self) -> bool {
-        self.closure().is_irreflexive()
-    }
-
-    /// Every way to point each pair one way or, where it is not `required`, to leave it out.
-    fn orientations(self, required: Self) -> Vec<Self> {
-        let pairs = (0..EVENTS).flat_map(|a| (0..a).map(move |b| (a, b)));
-        pairs.filter(|&(a, b)| self.has(a, b)).fold(vec![NONE], |all, (a, b)| {
-            let with = |a: usize, b: usize| {
-                all.iter().copied().map(move |mut relation| {
-                    relation.0[a] |= 1 << b;
-                    relation
-                })
-            };
-            with(a, b)
-                .chain(with(b, a))
-                .chain(all.iter().copied().filter(|_| !required.has(a, b)))
-                .collect()
-        })
-    }
-}
-
-const NONE: Relation = Relation([0; EVENTS]);
-
-impl BitOr for Relation {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(std::array::from_fn(|a| self.0[a] | other.0[a]))
-    }
-}
-
-impl BitAnd for Relation {
-    type Output = Self;
-    fn bitand(self, other: Self) -> Self {
-        Self(std::array::from_fn(|a| self.0[a] & other.0[a]))
-    }
-}
 
 /// An access or a fence. A write stores its own index, and the first events write the zeros.
 #[derive(Clone, Copy, Debug, Default)]
@@ -96,12 +28,19 @@ struct Event {
     is_sequential: bool,
     /// Whether it is the write of a swap, whose read is the event before.
     completes_swap: bool,
+    /// A bit for each read that it depends on.
+    needs: u32,
+    /// It happens only if the read with this index gets 0, or with `false` only if that does not.
+    only_if: Option<(usize, bool)>,
 }
 
+#[derive(Clone)]
 struct Program {
     places: [At; 3],
     code: [String; 3],
     events: Vec<Event>,
+    /// The reads that the branches of each thread so far depend on.
+    steering: [u32; 3],
 }
 
 impl Program {
@@ -114,7 +53,7 @@ impl Program {
         let events = (0..CELLS)
             .map(|cell| Event { cell: Some(cell), writes: true, ..Event::default() })
             .collect();
-        let mut program = Self { places, code: Default::default(), events };
+        let mut program = Self { places, code: Default::default(), events, steering: [0; 3] };
         for (thread, steps) in [3, 3, 2].into_iter().enumerate() {
             (0..steps).for_each(|step| program.add_step(rng, thread, step));
         }
@@ -134,7 +73,27 @@ impl Program {
             _ => &["sc", "sc", "acq_rel", "acquire", "release"],
         };
         let order = orders[rng.usize(..orders.len())];
+        let reads = |(_, e): &(usize, &Event)| e.thread == Some(thread) && e.word.is_some();
+        let earlier = self.events.iter().enumerate().rfind(reads);
+        let (mut needs, mut only_if, mut opening, mut closing) =
+            (0, None, String::new(), String::new());
+        if let Some((index, read)) = earlier.filter(|_| rng.bool()) {
+            let (register, is_zero) = (read.word.unwrap() % 4, rng.bool());
+            needs = 1 << index | read.needs;
+            only_if = Some((index, is_zero));
+            opening =
+                format!("setp.{}.u32 %p, %r{register}, 0; ", if is_zero { "eq" } else { "ne" });
+            if rng.bool() {
+                opening += "@%p ";
+            } else {
+                self.steering[thread] |= needs;
+                (opening, closing) =
+                    (format!("{opening}@!%p bra over{step}; "), format!("over{step}:"));
+            }
+        }
         let event = Event {
+            needs: needs | self.steering[thread],
+            only_if,
             thread: Some(thread),
             cell: (kind != "fence").then_some(cell),
             scope: (order != "weak").then_some(scope),
@@ -155,7 +114,7 @@ impl Program {
         };
         self.events.extend(events);
         let scope = event.scope.map(|scope| format!(".{}", SCOPES[scope])).unwrap_or_default();
-        self.code[thread] += &format!("{kind}.{order}{scope}{rest};\n");
+        self.code[thread] += &format!("{opening}{kind}.{order}{scope}{rest}; {closing}\n");
     }
 
     fn relation(&self, test: impl Fn((usize, &Event), (usize, &Event)) -> bool) -> Relation {
@@ -163,8 +122,50 @@ impl Program {
         Relation(std::array::from_fn(|a| self.events.get(a).map_or(0, |event| row((a, event)))))
     }
 
+    fn actors(&self) -> [(At, &str); 3] {
+        [0, 1, 2].map(|thread| (self.places[thread], &*self.code[thread]))
+    }
+
+    /// Every buffer in which each read, and each cell, has the value of some write to it.
+    fn candidates(&self) -> Vec<Vec<u32>> {
+        let reads = self.events.iter().filter_map(|event| Some((event.word?, event.cell?)));
+        reads.chain((0..CELLS).map(|cell| (cell, cell))).fold(
+            vec![vec![0; 64]],
+            |all, (word, cell)| {
+                let writes =
+                    (0..).zip(&self.events).filter(|(_, e)| e.writes && e.cell == Some(cell));
+                let values: Vec<u32> =
+                    writes.map(|(index, e)| e.thread.map_or(0, |_| index)).collect();
+                let with = |words: &Vec<u32>, value| {
+                    [&words[..word], &[value], &words[word + 1..]].concat()
+                };
+                all.iter()
+                    .flat_map(|words| values.iter().map(|&value| with(words, value)))
+                    .collect()
+            },
+        )
+    }
+
     /// Whether the axioms allow the buffer to end so: with no race, and with one.
     fn allows(&self, words: &[u32]) -> [bool; 2] {
+        let mut taken = self.clone();
+        for event in &mut taken.events {
+            let is_skipped = |(read, is_zero): (usize, bool)| {
+                (words[self.events[read].word.unwrap()] == 0) != is_zero
+            };
+            if event.only_if.is_some_and(is_skipped) {
+                if event.word.is_some_and(|word| words[word] != 0) {
+                    return [false; 2];
+                }
+                *event = Event::default();
+            }
+        }
+        let is_made = |&value: &u32| value == 0 || taken.events[value as usize].writes;
+        if words.iter().all(is_made) { taken.allows_all(words) } else { [false; 2] }
+    }
+
+    /// The same, for a program that skips nothing.
+    fn allows_all(&self, words: &[u32]) -> [bool; 2] {
         let wrote = |index: usize, write: &Event, value: u32| {
             write.writes && value as usize == write.thread.map_or(0, |_| index)
         };
@@ -176,6 +177,10 @@ impl Program {
             & self.relation(|(i, a), (_, b)| b.word.is_some_and(|word| wrote(i, a, words[word])));
         let read_from = self.relation(|(i, _), (j, _)| reads_from.has(j, i));
         let swap = self.relation(|(i, _), (j, b)| b.completes_swap && i + 1 == j);
+        let dependency = self.relation(|(i, _), (_, b)| b.needs >> i & 1 != 0);
+        if !(reads_from | dependency | swap).is_acyclic() {
+            return [false; 2];
+        }
         let strong = self.relation(|(_, a), (_, b)| {
             let [Some(s), Some(t)] = [a, b].map(|event| event.thread) else { return false };
             let (At(device, block, _), At(other_device, other_block, _)) =
@@ -247,7 +252,7 @@ fn every_outcome_is_allowed_and_is_reported_exactly_if_it_races() {
     let mut counts = [0; 2];
     for _ in 0..150 {
         let program = Program::random(&mut rng);
-        let actors = [0, 1, 2].map(|thread| (program.places[thread], &*program.code[thread]));
+        let actors = program.actors();
         let mut verdicts = BTreeMap::new();
         for run in Test::actors(&actors).runs(60) {
             run.result.unwrap();
@@ -264,4 +269,28 @@ fn every_outcome_is_allowed_and_is_reported_exactly_if_it_races() {
         }
     }
     assert!(counts.iter().all(|&count| count > 500), "too few runs of one sort: {counts:?}");
+}
+
+#[test]
+fn a_search_finds_each_outcome_and_each_racy_program_that_brute_force_does_and_no_other() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut counts = [0; 2];
+    for _ in 0..if atomscope_testkit::full() { 4000 } else { 200 } {
+        let program = Program::random(&mut rng);
+        let (mut allowed, mut races) = (BTreeSet::new(), false);
+        for words in program.candidates() {
+            let [clean, racy] = program.allows(&words);
+            races |= racy;
+            allowed.extend((clean || racy).then_some(words));
+        }
+        let (actors, found) = (program.actors(), Test::actors(&program.actors()).search());
+        assert!(found.coverage.exhaustive, "{}", found.coverage);
+        let states: BTreeSet<_> = found.states.iter().map(|words| words[..64].to_vec()).collect();
+        let (missed, invented) =
+            (allowed.difference(&states).next(), states.difference(&allowed).next());
+        assert_eq!((missed, invented), (None, None), "missed, and invented, in {actors:#?}");
+        assert_eq!(!found.findings.is_empty(), races, "{actors:#?}");
+        counts[usize::from(races)] += 1;
+    }
+    assert!(counts.iter().all(|&count| count > 5), "too few programs of one sort: {counts:?}");
 }

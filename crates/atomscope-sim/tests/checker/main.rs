@@ -7,11 +7,15 @@ mod faults;
 mod host;
 mod litmus;
 mod races;
+mod relation;
 mod reports;
+mod search;
 
 use std::collections::BTreeSet;
 
-use atomscope_sim::{Config, Error, Finding, FindingKind, Launch, Machine, Module, Work};
+use atomscope_sim::{
+    Config, Coverage, Error, Finding, FindingKind, Launch, Machine, Module, Search, Work,
+};
 
 /// Where the results of [`Test::actors`] go, in words from the start of the buffer.
 const RESULTS: usize = 32;
@@ -49,6 +53,14 @@ struct Run {
     words: Vec<u32>,
     findings: Vec<Finding>,
     notes: Vec<Finding>,
+}
+
+/// What a search came to.
+#[derive(Debug)]
+struct Searched {
+    states: Vec<Vec<u32>>,
+    findings: Vec<Finding>,
+    coverage: Coverage,
 }
 
 impl Test {
@@ -125,7 +137,28 @@ impl Test {
     fn run(&self, module: &Module, entry: &str, seed: u64) -> Run {
         let mut config = self.config.clone();
         config.seed = seed;
-        let mut machine = Machine::new(config).unwrap();
+        self.run_on(&mut Machine::new(config).unwrap(), module, entry)
+    }
+
+    fn search(&self) -> Searched {
+        self.search_with(Search::default())
+    }
+
+    fn search_with(&self, search: Search) -> Searched {
+        let (module, mut machine) = (self.module(), Machine::new(self.config.clone()).unwrap());
+        let (mut states, mut findings) = (Vec::new(), Vec::new());
+        machine.start_search(search).unwrap();
+        loop {
+            let run = self.run_on(&mut machine, &module, "test");
+            findings.extend(run.findings);
+            states.extend(run.result.is_ok().then_some(run.words));
+            if !machine.next_outcome() {
+                return Searched { states, findings, coverage: machine.finish_search() };
+            }
+        }
+    }
+
+    fn run_on(&self, machine: &mut Machine, module: &Module, entry: &str) -> Run {
         let buffer = machine.alloc(0, self.bytes).unwrap();
         machine.set_name(buffer, "the buffer").unwrap();
         for device in 0..self.config.devices {
@@ -134,7 +167,8 @@ impl Test {
             machine.launch(stream, id, entry, &self.launch, &parameters(buffer, device)).unwrap();
         }
         let result = machine.synchronize(Work::All);
-        let words = words(&machine, buffer, self.bytes as usize / 4);
+        let words = words(machine, buffer, self.bytes as usize / 4);
+        machine.free(buffer).unwrap();
         Run { result, words, findings: machine.take_findings(), notes: machine.take_notes() }
     }
 

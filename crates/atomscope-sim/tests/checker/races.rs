@@ -108,10 +108,11 @@ fn a_fence_pairs_with_an_atom_but_not_with_a_red() {
         (
             NEXT_BLOCK,
             "wait: ld.relaxed.gpu.u32 %r0, [z]; setp.eq.u32 %p, %r0, 0; @%p bra wait;
-                      FIX [y], 1; fence.acq_rel.gpu; ld.u32 %r1, [x];",
+                      FIX [y], 1; fence.acq_rel.gpu; setp.eq.u32 %p, %r0, 1; @%p ld.u32 %r1, [x];",
         ),
     ]);
-    assert_eq!(twins(&test, "red.add.u32", "atom.add.u32 %r0,")[result(1, 1)], 1);
+    let words = twins(&test, "red.add.u32", "atom.add.u32 %r0,");
+    assert_eq!(words[result(1, 1)], words[result(1, 0)]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod interop;
 mod launching;
 mod math;
 mod params;
+mod proofs;
 mod refusals;
 mod shared;
 mod simulator;

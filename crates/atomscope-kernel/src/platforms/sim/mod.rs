@@ -1,5 +1,6 @@
 //! The simulator as a place to run. A launch runs to its end at once, and is checked as it goes.
 
+mod prove;
 mod report;
 mod settings;
 
@@ -18,6 +19,8 @@ pub(crate) struct Sim {
     devices: Vec<DeviceInfo>,
     capability: u32,
     checking: Checking,
+    /// The most steps of a search.
+    search_limit: u64,
     machine: Arc<Mutex<Machine>>,
     streams: Vec<Stream>,
     modules: Vec<Loaded<LoadedModule>>,
@@ -38,7 +41,12 @@ impl Drop for LoadedModule {
 }
 
 impl Sim {
-    fn new(config: Config, capability: u32, checking: Checking) -> Result<Self, Error> {
+    fn new(
+        config: Config,
+        capability: u32,
+        checking: Checking,
+        search_limit: u64,
+    ) -> Result<Self, Error> {
         let info = DeviceInfo {
             capability: Some(capability),
             max_shared_bytes: max_shared_kib(capability) << 10,
@@ -55,6 +63,7 @@ impl Sim {
                 .collect(),
             capability,
             checking,
+            search_limit,
             machine: Arc::new(Mutex::new(machine)),
             modules: (0..count).map(|_| Loaded::new()).collect(),
             findings: Mutex::default(),

@@ -30,11 +30,11 @@ fn from_findings(findings: Vec<Finding>) -> Error {
         _ => (ErrorKind::Finding, "failed a check"),
     };
     let reports: Vec<_> = findings.iter().map(Finding::to_string).collect();
-    let message = format!(
-        "{verb} on the simulator (ATOMSCOPE_SEED={} replays it)\n{}",
-        first.seed,
-        reports.join("\n"),
-    );
+    let replay = match &first.choices {
+        Some(choices) => format!("ATOMSCOPE_REPLAY={choices}"),
+        None => format!("ATOMSCOPE_SEED={}", first.seed),
+    };
+    let message = format!("{verb} on the simulator ({replay} replays it)\n{}", reports.join("\n"));
     let mut error = Error::new(kind, message);
     // Of a race's two accesses, the later is the one that went wrong.
     if let Some((place, thread)) = first.places.iter().rev().find_map(|at| Some((at, at.thread?))) {

@@ -1,6 +1,6 @@
 //! Setting the simulator up, and what an executor offers only there.
 
-use atomscope_sim::Config;
+use atomscope_sim::{Config, Search};
 
 use super::Sim;
 use crate::launch::{lock, settings};
@@ -22,6 +22,7 @@ pub struct Simulator {
     target: Option<Target>,
     seed: Option<u64>,
     checking: Checking,
+    search_limit: u64,
 }
 
 /// What the simulator does about races and other faults that do not end a launch.
@@ -40,7 +41,13 @@ pub enum Checking {
 impl Simulator {
     /// What `ATOMSCOPE_TARGET` names, or else sm_90, with strict checking.
     pub fn new() -> Self {
-        Self { config: Config::default(), target: None, seed: None, checking: Checking::Strict }
+        Self {
+            config: Config::default(),
+            target: None,
+            seed: None,
+            checking: Checking::Strict,
+            search_limit: Search::default().step_limit,
+        }
     }
 
     /// Sets the compute capability, such as 75 for sm_75, which picks the PTX and the limits.
@@ -75,6 +82,11 @@ impl Simulator {
         self
     }
 
+    /// Sets how many steps [`Executor::prove`] may take. The default is 500 million.
+    pub fn search_limit(self, steps: u64) -> Self {
+        Self { search_limit: steps, ..self }
+    }
+
     /// Makes one device.
     ///
     /// # Errors
@@ -102,7 +114,7 @@ impl Simulator {
         config.seed = self.seed.or(settings::seed()?).unwrap_or(0);
         config.races = self.checking != Checking::NoRaces;
         config.compute_capability = Some(capability);
-        Sim::new(config, capability, self.checking).map(Executor::first_of)
+        Sim::new(config, capability, self.checking, self.search_limit).map(Executor::first_of)
     }
 }
 

@@ -4,6 +4,47 @@ use super::Mode;
 use super::float::{Arithmetic, arithmetic, extremum};
 use crate::ptx::isa::{AtomicOp, Type};
 
+/// One lane's read-modify-write of one element.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change {
+    pub op: AtomicOp,
+    pub ty: Type,
+    pub in_global: bool,
+    pub operand: u128,
+    pub expected: Option<u128>,
+}
+
+impl Change {
+    /// The value to store, unless a compare-and-swap fails.
+    #[inline(always)]
+    pub(crate) fn apply(self, old: u128) -> Option<u128> {
+        let Self { op, ty, in_global, operand, expected } = self;
+        match (expected, op) {
+            (Some(expected), _) => (old == expected).then_some(operand),
+            (None, AtomicOp::Exch) => Some(operand),
+            (None, op) => {
+                Some(read_modify_write(op, ty, in_global, old as u64, operand as u64).into())
+            }
+        }
+    }
+
+    /// The bits of a word that it is meant for, as far as its operands show.
+    #[inline]
+    pub(crate) fn touched(self) -> u32 {
+        match (self.expected, self.op) {
+            (Some(expected), _) => (self.operand ^ expected) as u32,
+            (None, AtomicOp::And) => !self.operand as u32,
+            (None, _) => self.operand as u32,
+        }
+    }
+
+    /// Whether any number of these give one value, whatever their order.
+    pub(crate) fn commutes(self) -> bool {
+        use AtomicOp::{Add, And, Max, Min, Or, Xor};
+        !self.ty.is_float() && matches!(self.op, Add | Min | Max | And | Or | Xor)
+    }
+}
+
 /// The new value of one element of at most 64 bits, truncated to `ty`.
 ///
 /// For [`AtomicOp::Cas`] it is the value stored on success: the caller compares. `in_global` is

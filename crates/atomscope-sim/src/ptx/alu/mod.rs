@@ -27,7 +27,7 @@ pub(crate) mod predicate;
 mod printf;
 mod warp;
 
-pub(crate) use atomic::read_modify_write;
+pub(crate) use atomic::{Change, read_modify_write};
 pub(crate) use printf::printf;
 pub(crate) use warp::shuffle_source;
 

@@ -1,6 +1,7 @@
 //! What the machine works out about a function's code, each part when it is first needed.
 
 mod flow;
+mod live;
 mod operands;
 mod seeds;
 mod steering;
@@ -11,18 +12,24 @@ pub(crate) use operands::{results, sources};
 pub(crate) use seeds::only_seeds_a_swap;
 
 use self::flow::Flow;
+pub(crate) use self::live::Liveness;
 use crate::ptx::isa::Reg;
 use crate::ptx::program::Function;
 
 #[derive(Debug, Default)]
 pub(crate) struct Analysis {
     flow: OnceLock<Flow>,
+    liveness: OnceLock<Liveness>,
     steering: OnceLock<Vec<Vec<Reg>>>,
 }
 
 impl Analysis {
     fn flow(&self, function: &Function) -> &Flow {
         self.flow.get_or_init(|| Flow::of(function))
+    }
+
+    pub(crate) fn liveness(&self, function: &Function) -> &Liveness {
+        self.liveness.get_or_init(|| Liveness::of(function))
     }
 
     /// A rank for each instruction. Lanes that have diverged meet again if the lowest runs first.

@@ -1,56 +1,18 @@
 //! Loads, stores and atomics: checks their addresses, and sorts the lanes by what they point into.
 
 use super::address::{Target, TargetKind};
-use super::collective::mask_where;
+use super::frame::Taint;
 use super::region::{Action, Element, Lanes, Update};
+use super::request::{Request, valid_lanes};
 use super::slice::{Next, Slice};
-use super::taint::Taint;
 use super::warp::State;
 use crate::memory::Bytes;
-use crate::model::{Checker, Level, Semantics, Stamp, Vantage};
-use crate::ptx::grid;
-use crate::ptx::isa::{AtomicOp, LaneMask, Order, Reg, Row, Space, Src, WARP_SIZE};
+use crate::model::{Checker, Level, Stamp, Vantage};
+use crate::ptx::isa::{LaneMask, Order, Row, Space, Src};
 use crate::ptx::program::{Access, Op};
 use crate::ptx::windows;
 use crate::report::Complaint;
 use crate::{Error, FindingKind};
-
-/// A load, a store or an atomic, taken apart.
-#[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub access: &'a Access,
-    pub atomic: Option<AtomicOp>,
-    pub dst: &'a [Reg],
-    /// Empty for a load.
-    pub values: &'a [Src],
-    pub expected: &'a [Src],
-}
-
-impl<'a> Request<'a> {
-    #[inline]
-    pub(super) fn of(op: &'a Op) -> Option<Self> {
-        let (access, atomic, dst, values, expected) = match op {
-            Op::Load { access, dst } => (access, None, &dst[..], &[][..], &[][..]),
-            Op::Store { access, src } => (access, None, &[][..], &src[..], &[][..]),
-            Op::Atomic(a) => (&a.access, Some(a.op), &a.dst[..], &a.operand[..], &a.expected[..]),
-            _ => return None,
-        };
-        Some(Self { access, atomic, dst, values, expected })
-    }
-
-    pub(super) fn writes(&self) -> bool {
-        !self.values.is_empty()
-    }
-
-    /// Whether this may be part of an 8- or 16-bit atomic that is done on its containing word.
-    fn may_be_on_containing_word(&self) -> bool {
-        let kind = match self.atomic {
-            Some(op) => matches!(op, AtomicOp::Cas | AtomicOp::And | AtomicOp::Or | AtomicOp::Xor),
-            None => !self.writes() && self.access.order != Order::Weak,
-        };
-        kind && self.access.ty.size() == 4 && self.access.elements == 1
-    }
-}
 
 /// What the lanes of one instruction did.
 #[derive(Default)]
@@ -123,7 +85,13 @@ impl Slice<'_> {
     }
 
     #[cold]
-    fn bad_address(&mut self, lane: LaneMask, address: u64, size: usize, space: Space) -> Error {
+    pub(super) fn bad_address(
+        &mut self,
+        lane: LaneMask,
+        address: u64,
+        size: usize,
+        space: Space,
+    ) -> Error {
         if address.is_multiple_of(size as u64)
             || !self.target(address, space).is_some_and(|t| t.holds(address))
         {
@@ -182,7 +150,7 @@ impl Slice<'_> {
 
     /// Checks what depends on the kind of memory.
     #[inline]
-    fn check_target(
+    pub(super) fn check_target(
         &mut self,
         request: &Request<'_>,
         kind: TargetKind,
@@ -277,11 +245,7 @@ impl Slice<'_> {
             let Some(stamp) = stamp else { return element.unchecked(lanes, &mut region.bytes) };
             vantage.volatile = matches!(region.bytes, Bytes::Host(_));
             let checker = Checker {
-                semantics: Semantics {
-                    acquires: grid::acquires(access.order),
-                    releases: grid::releases(access.order),
-                    discards: request.atomic.is_some() && request.dst.is_empty(),
-                },
+                semantics: request.semantics(),
                 vantage,
                 base: region.base,
                 shadow: &mut region.shadow,
@@ -315,25 +279,4 @@ fn stack_atomic() -> Complaint {
         "`atom` and `red` take only global and shared addresses, and a GPU may fault on others",
         "use a plain read and write, or test the address with `isspacep.local` first",
     )
-}
-
-/// The lanes whose accesses are aligned and inside the target.
-#[inline]
-fn valid_lanes(addresses: &Row, target: Target, request: &Request<'_>) -> LaneMask {
-    let size = request.access.size() as u64;
-    let len = if request.may_be_on_containing_word() && target.kind != TargetKind::Parameters {
-        target.len.next_multiple_of(4)
-    } else {
-        target.len
-    };
-    let Some(last) = (len as u64).checked_sub(size) else { return 0 };
-    // An offset that is negative, too large or misaligned leaves a bit set here.
-    let fault = |address: u64| {
-        let offset = address.wrapping_sub(target.base);
-        (offset | last.wrapping_sub(offset)) >> 63 | address & (size - 1)
-    };
-    if addresses.iter().fold(0, |faults, &address| faults | fault(address)) == 0 {
-        return LaneMask::MAX;
-    }
-    mask_where(LaneMask::MAX, |lane| fault(addresses[lane % WARP_SIZE]) == 0)
 }

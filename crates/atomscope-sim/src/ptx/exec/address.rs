@@ -1,8 +1,8 @@
 //! Converts addresses between state spaces, and finds what one points into.
 
-use super::collective::mask_where;
 use super::slice::Slice;
 use crate::memory::{Purpose, Region};
+use crate::ptx::isa::mask_where;
 use crate::ptx::isa::{LaneMask, Row, Space, WARP_SIZE};
 use crate::ptx::program::{Address, Op};
 use crate::ptx::windows;

@@ -5,31 +5,16 @@
 
 use std::ops::Range;
 
+use super::block::Barrier;
 use super::slice::{Next, Slice};
 use super::warp::{Group, State};
 use super::{Cluster, World};
-use crate::model::Gathering;
 use crate::ptx::isa::{LaneMask, Src, WARP_SIZE, lanes};
 use crate::ptx::program::{BarrierKind, BarrierOp, Op};
 use crate::report::Complaint;
 use crate::{Error, FindingKind};
 
 const BARRIERS: u32 = 16;
-
-/// A barrier that some warps have arrived at.
-#[derive(Debug, Default)]
-pub(super) struct Barrier {
-    id: u32,
-    /// `None` for all that have not exited.
-    threads: Option<u32>,
-    reduces: bool,
-    /// The warps that have arrived, and those of them that wait, by their index in the block.
-    arrived: u32,
-    waiting: u32,
-    voters: u32,
-    ayes: u32,
-    published: Gathering,
-}
 
 impl Slice<'_> {
     pub(super) fn wait_at_barrier(
@@ -70,7 +55,7 @@ impl Slice<'_> {
 }
 
 impl Cluster {
-    fn warps_of(&self, rank: usize) -> Range<usize> {
+    pub(super) fn warps_of(&self, rank: usize) -> Range<usize> {
         let count = self.warps.len() / self.blocks.len();
         rank * count..(rank + 1) * count
     }
@@ -152,6 +137,7 @@ impl Cluster {
             }
         }
         barrier.arrived |= bit;
+        barrier.arrivals.extend(self.warps[index].points(self.warps[index].live));
         let time = self.blocks[rank].tick();
         if world.config.races {
             barrier.published.add(&self.warps[index].clocks, time);
@@ -186,7 +172,10 @@ impl Cluster {
         }
     }
 
-    fn release(&mut self, world: &World, rank: usize, mut barrier: Barrier) {
+    fn release(&mut self, world: &mut World, rank: usize, mut barrier: Barrier) {
+        if let Some(solo) = &mut world.solo {
+            self.release_apart(solo, rank, &mut barrier);
+        }
         let range = self.warps_of(rank);
         let (block, warps) = (&mut self.blocks[rank], &mut self.warps[range.clone()]);
         if barrier.threads.is_none() && world.config.races {
@@ -251,6 +240,7 @@ impl Cluster {
                 State::AtBarrier { id, threads: Some(n) } => {
                     format!("{subject} at barrier {id} for {n} threads")
                 }
+                State::Spinning { .. } => format!("{subject} in a loop for memory to change"),
                 State::AtClusterBarrier => format!("{subject} for the whole cluster"),
                 _ => format!(
                     "{subject} for the rest of a mask to reach a like warp operation with that mask"

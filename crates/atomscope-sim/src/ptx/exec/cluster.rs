@@ -9,12 +9,11 @@ use std::rc::Rc;
 use rustc_hash::FxHasher;
 
 use super::World;
-use super::barrier::Barrier;
-use super::cluster_barrier::ClusterBarrier;
+use super::block::{Block, ClusterBarrier};
 use super::slice::{Pace, Slice};
 use super::warp::{Group, Warp};
 use crate::memory::{Bytes, Purpose, Region};
-use crate::model::{Clock, Link, TeamClocks, ThreadId};
+use crate::model::{Clock, TeamClocks, ThreadId};
 use crate::ptx::grid::Grid;
 use crate::ptx::isa::{LaneMask, WARP_SIZE};
 use crate::ptx::windows;
@@ -25,29 +24,6 @@ use crate::{Error, FindingKind, Place};
 const GARBAGE: u8 = 0xA5;
 /// The latest time at which a block may start a turn. No turn is long enough to overflow from it.
 const MAX_TIME: u32 = 4_000_000_000;
-
-#[derive(Debug)]
-pub(super) struct Block {
-    pub shared: Region,
-    /// For each byte of shared memory, 0 until it holds an initialised value.
-    pub written: Vec<u8>,
-    pub live_warps: usize,
-    /// The barriers that some warp has arrived at.
-    pub barriers: Vec<Barrier>,
-    /// Counts the instructions that touch memory or synchronise.
-    time: u32,
-    /// The time of the last barrier that the whole block took part in.
-    pub synced_at: u32,
-    pub links: Vec<Link>,
-}
-
-impl Block {
-    #[inline]
-    pub(super) fn tick(&mut self) -> u32 {
-        self.time += 1;
-        self.time
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct Cluster {
@@ -90,6 +66,7 @@ impl Cluster {
                 time: 0,
                 synced_at: 0,
                 links: Vec::new(),
+                counted: Vec::new(),
             });
         }
         world.counters.changes += 1;
@@ -166,18 +143,21 @@ impl Cluster {
         } else if warp.idle == idle && warp.groups.iter().all(|group| !group.polled) {
             warp.idle = 0;
         }
-        self.complete_cluster_barrier();
+        self.complete_cluster_barrier(world);
         if self.ready.is_empty() && self.warps.iter().any(|warp| warp.live != 0) {
-            let complaint = Complaint::new(
-                "threads wait for each other, and none can go on",
-                self.what_is_awaited(),
-                "make every thread that a barrier or a mask counts on reach it, or exit",
-            );
             let mut places = Vec::new();
             self.add_places(world, &mut places);
-            return Err(world.reporter.fault(FindingKind::Deadlock, complaint, places));
+            return Err(world.reporter.fault(FindingKind::Deadlock, self.mutual_wait(), places));
         }
         Ok(())
+    }
+
+    pub(super) fn mutual_wait(&self) -> Complaint {
+        Complaint::new(
+            "threads wait for each other, and none can go on",
+            self.what_is_awaited(),
+            "make every thread that a barrier or a mask counts on reach it, or exit",
+        )
     }
 
     /// Adds the instruction that each group of lanes is at, if it is not in `places` yet.

@@ -1,38 +1,11 @@
 //! A cluster's barrier, at which each thread first arrives and later waits.
 
-use super::Cluster;
 use super::slice::{Next, Slice};
 use super::warp::State;
-use crate::model::Clock;
+use super::{Cluster, World};
 use crate::ptx::isa::{LaneMask, Scope, lanes};
 use crate::report::Complaint;
 use crate::{Error, FindingKind};
-
-#[derive(Debug)]
-pub(super) struct ClusterBarrier {
-    /// How many threads have neither arrived nor exited.
-    missing: u32,
-    is_in_use: bool,
-    published: Clock,
-    /// What was published the last time that all arrived.
-    completed: Clock,
-}
-
-impl ClusterBarrier {
-    pub(super) fn new(threads: u32) -> Self {
-        Self {
-            missing: threads,
-            is_in_use: false,
-            published: Clock::Empty,
-            completed: Clock::Empty,
-        }
-    }
-
-    /// Stops waiting for these lanes.
-    pub(super) fn excuse(&mut self, mask: LaneMask) {
-        self.missing -= mask.count_ones();
-    }
-}
 
 impl Slice<'_> {
     pub(super) fn arrive_at_cluster(
@@ -52,6 +25,12 @@ impl Slice<'_> {
         let barrier = &mut *self.cluster_barrier;
         barrier.excuse(active);
         barrier.is_in_use = true;
+        if let Some(solo) = &self.world.solo {
+            let level = self.grid.level(Scope::Cluster);
+            let published =
+                |point| if release { Some(point) } else { solo.graph.fenced(point, level) };
+            barrier.arrivals.extend(self.warp.points(active).filter_map(published));
+        }
         if !self.world.config.races {
             return Ok(());
         }
@@ -80,6 +59,9 @@ impl Slice<'_> {
             return Ok(Next::Regroup);
         }
         self.warp.cluster_passed &= !active;
+        if let (Some(solo), Some(meeting)) = (&mut self.world.solo, self.cluster_barrier.meeting) {
+            self.warp.points(active).for_each(|point| solo.graph.join(point, meeting));
+        }
         let time = self.tick();
         self.warp.clocks.learn_together(
             active,
@@ -93,11 +75,13 @@ impl Slice<'_> {
 }
 
 impl Cluster {
-    pub(super) fn complete_cluster_barrier(&mut self) {
+    pub(super) fn complete_cluster_barrier(&mut self, world: &mut World) {
         let barrier = &mut self.barrier;
         if barrier.missing != 0 || !std::mem::take(&mut barrier.is_in_use) {
             return;
         }
+        let arrivals = std::mem::take(&mut barrier.arrivals);
+        barrier.meeting = world.solo.as_mut().map(|solo| solo.graph.gather(arrivals));
         barrier.completed = std::mem::take(&mut barrier.published);
         for (index, warp) in self.warps.iter_mut().enumerate() {
             barrier.missing += warp.live.count_ones();

@@ -5,13 +5,14 @@
 
 use std::mem::discriminant;
 
+use super::frame::Taint;
 use super::slice::{Next, Slice};
-use super::taint::Taint;
 use super::warp::{Group, State};
 use crate::FindingKind;
 use crate::model::Clock;
 use crate::ptx::alu::{read_modify_write, shuffle_source};
-use crate::ptx::isa::{LaneMask, Registers, Row, WARP_SIZE, lanes};
+use crate::ptx::analysis::{results, sources};
+use crate::ptx::isa::{LaneMask, Registers, Row, WARP_SIZE, lanes, mask_where};
 use crate::ptx::program::{Op, VoteMode};
 use crate::report::Complaint;
 
@@ -22,6 +23,10 @@ struct Inputs {
     values: Row,
     predicates: LaneMask,
     taint: Taint,
+    /// The lanes that it names, exited or not.
+    named: [LaneMask; WARP_SIZE],
+    /// The lanes whose operands depend on a read that they have passed.
+    unknown: LaneMask,
 }
 
 fn is_alike(a: &Op, b: &Op) -> bool {
@@ -32,10 +37,6 @@ fn is_alike(a: &Op, b: &Op) -> bool {
         (Op::Redux { op: a, ty: s, .. }, Op::Redux { op: b, ty: t, .. }) => (a, s) == (b, t),
         _ => discriminant(a) == discriminant(b),
     }
-}
-
-pub(super) fn mask_where(mask: LaneMask, test: impl Fn(usize) -> bool) -> LaneMask {
-    lanes(mask).map(|lane| LaneMask::from(test(lane)) << lane).sum()
 }
 
 impl Slice<'_> {
@@ -118,6 +119,10 @@ impl Slice<'_> {
         if let Some(value) = value {
             inputs.taint = inputs.taint.or(frame.taint(value).within(group.lanes));
         }
+        if !frame.unknowns.is_empty() {
+            inputs.unknown |=
+                sources(op).iter().fold(0, |all, &s| all | frame.unknown(s)) & group.lanes;
+        }
         let registers = frame.registers(self.kernel);
         if let Some(row) = value.map(|value| registers.row(value)) {
             lanes(group.lanes).for_each(|lane| inputs.values[lane] = row[lane]);
@@ -129,6 +134,7 @@ impl Slice<'_> {
         let mut outsiders = 0;
         for lane in lanes(group.lanes) {
             let mask = masks.map_or(group.lanes, |masks| masks[lane] as LaneMask);
+            inputs.named[lane] = mask;
             outsiders |= 1 << lane & !mask;
             inputs.members[lane] = if mask >> lane & 1 == 0 { 1 << lane } else { mask & live };
         }
@@ -138,16 +144,33 @@ impl Slice<'_> {
     /// Writes a group's results.
     fn scatter(&mut self, inputs: &Inputs, op: &Op, group: &Group) {
         let frame = &mut self.warp.frames[group.frame];
-        let tainted = inputs.compute(op, group.lanes, &mut frame.registers(self.kernel));
+        let from = inputs.compute(op, group.lanes, &mut frame.registers(self.kernel));
+        let is_shuffle = matches!(op, Op::Shuffle { .. });
         if let Op::Shuffle { dst, .. } = *op {
+            let tainted = mask_where(group.lanes, |lane| inputs.taint.lanes >> from[lane] & 1 != 0);
             frame.set_taint(dst, group.lanes, Taint { lanes: tainted, ..inputs.taint });
+        }
+        if inputs.unknown != 0 || !frame.unknowns.is_empty() {
+            let takes = |lane: usize| {
+                if is_shuffle { 1 << lane | 1 << from[lane] } else { inputs.members[lane] }
+            };
+            let unknown = mask_where(group.lanes, |lane| takes(lane) & inputs.unknown != 0);
+            results(op).into_iter().for_each(|row| frame.set_unknown(row, group.lanes, unknown));
         }
     }
 
     /// Orders the memory accesses of each mask that a lane of `complete` names, if `op` does that.
     fn order_members(&mut self, inputs: &Inputs, op: &Op, mut complete: LaneMask) {
-        if !matches!(op, Op::WarpSync { .. }) || !self.world.config.races || self.grid.is_lockstep()
+        if !matches!(op, Op::WarpSync { .. }) {
+            return;
+        }
+        if let Some(solo) = &mut self.world.solo
+            && let Some(lane) = lanes(complete).next()
         {
+            let (members, exited) = (inputs.members[lane], inputs.named[lane] & !self.warp.live);
+            solo.meet(self.warp.points(members | exited).collect(), self.warp.points(members));
+        }
+        if !self.world.config.races || self.grid.is_lockstep() {
             return;
         }
         let (published_at, joined_at) = (self.tick(), self.tick());
@@ -163,29 +186,36 @@ impl Slice<'_> {
 
 impl Default for Inputs {
     fn default() -> Self {
-        Self { members: [0; _], values: [0; _], predicates: 0, taint: Taint::default() }
+        Self {
+            members: [0; _],
+            values: [0; _],
+            predicates: 0,
+            taint: Taint::default(),
+            named: [0; _],
+            unknown: 0,
+        }
     }
 }
 
 impl Inputs {
-    /// Returns the lanes to which a shuffle brings an uninitialised value.
-    fn compute(&self, op: &Op, active: LaneMask, registers: &mut Registers<'_>) -> LaneMask {
-        let mut out = [0; WARP_SIZE];
-        let (dst, flag, flags, tainted) = match *op {
+    /// Returns the lane that each took its value from, in a shuffle.
+    fn compute(&self, op: &Op, active: LaneMask, registers: &mut Registers<'_>) -> [u8; WARP_SIZE] {
+        let (mut out, mut sources) = ([0; WARP_SIZE], [0; WARP_SIZE]);
+        let (dst, flag, flags) = match *op {
             Op::Shuffle { mode, dst, in_range, lane: from, clamp, .. } => {
                 let (from, clamp) = (registers.row(from), registers.row(clamp));
-                let (mut flags, mut tainted) = (0, 0);
+                let mut flags = 0;
                 for lane in lanes(active) {
                     let (source, is_in_range) = shuffle_source(mode, lane, from[lane], clamp[lane]);
                     out[lane] = self.values[source];
                     flags |= LaneMask::from(is_in_range) << lane;
-                    tainted |= (self.taint.lanes >> source & 1) << lane;
+                    sources[lane] = source as u8;
                 }
-                (Some(dst), in_range, flags, tainted)
+                (Some(dst), in_range, flags)
             }
             Op::Vote { mode: VoteMode::Ballot, dst, .. } => {
                 out = self.members.map(|members| (members & self.predicates).into());
-                (Some(dst), None, 0, 0)
+                (Some(dst), None, 0)
             }
             Op::Vote { mode, dst, .. } => {
                 let holds = |lane: usize| {
@@ -197,7 +227,7 @@ impl Inputs {
                         VoteMode::Any | VoteMode::Ballot => ayes != 0,
                     }
                 };
-                (None, Some(dst), mask_where(active, holds), 0)
+                (None, Some(dst), mask_where(active, holds))
             }
             Op::Match { all, ty, dst, all_equal, .. } => {
                 let value = |lane: usize| ty.truncate(self.values[lane]);
@@ -208,7 +238,7 @@ impl Inputs {
                     out[lane] = if all && !is_whole { 0 } else { same.into() };
                     flags |= LaneMask::from(is_whole) << lane;
                 }
-                (Some(dst), all_equal, flags, 0)
+                (Some(dst), all_equal, flags)
             }
             Op::Redux { op, ty, dst, .. } => {
                 let mut left = active;
@@ -219,9 +249,9 @@ impl Inputs {
                     lanes(same).for_each(|other| out[other] = total.unwrap_or_default());
                     left &= !same;
                 }
-                (Some(dst), None, 0, 0)
+                (Some(dst), None, 0)
             }
-            _ => (None, None, 0, 0),
+            _ => (None, None, 0),
         };
         if let Some(dst) = dst {
             registers.write(dst, active, &out);
@@ -229,6 +259,6 @@ impl Inputs {
         if let Some(flag) = flag {
             registers.write_predicate(flag, active, flags);
         }
-        tainted
+        sources
     }
 }

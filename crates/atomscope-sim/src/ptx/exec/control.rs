@@ -5,8 +5,9 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::World;
+use super::frame::Frame;
 use super::slice::{Next, Pace, Slice};
-use super::warp::{Frame, Group, State, Warp};
+use super::warp::{Group, State, Warp};
 use crate::ptx::grid::Kernel;
 use crate::ptx::isa::{LaneMask, Reg, Row, Src, WARP_SIZE, lanes};
 use crate::ptx::program::{Call, Callee, FunctionId, Op};
@@ -32,6 +33,9 @@ impl Slice<'_> {
 
     /// Decides whether a group that has gone round a loop should let others run.
     fn end_lap(&mut self, otherwise: Next) -> Next {
+        if matches!(self.pace, Pace::Apart) {
+            return otherwise;
+        }
         let group = &mut self.group;
         let is_spinning = std::mem::take(&mut group.polled) & !std::mem::take(&mut group.changed);
         let is_probing = matches!(self.pace, Pace::Probing);
@@ -137,9 +141,10 @@ impl Slice<'_> {
         let frames = &mut self.warp.frames;
         for (source, &destination) in sources.zip(destinations) {
             let row = *frames[from].registers(self.kernel).row(source);
-            let taint = frames[from].taint(source);
+            let (taint, unknown) = (frames[from].taint(source), frames[from].unknown(source));
             frames[to].registers(self.kernel).write(destination, mask, &row);
             frames[to].set_taint(destination, mask, taint);
+            frames[to].set_unknown(destination, mask, unknown);
         }
     }
 
@@ -225,8 +230,17 @@ impl Warp {
         rows.clear();
         rows.resize(function.rows, [0; WARP_SIZE]);
         let local = start as usize..end as usize;
-        self.frames[index] =
-            Frame { function: id, rows, taints: Vec::new(), lanes, caller, depth, path, local };
+        self.frames[index] = Frame {
+            function: id,
+            rows,
+            taints: Vec::new(),
+            unknowns: Vec::new(),
+            lanes,
+            caller,
+            depth,
+            path,
+            local,
+        };
         Ok(index)
     }
 }

@@ -6,13 +6,18 @@
 mod access;
 mod address;
 mod barrier;
+mod block;
 mod builtin;
 mod cluster;
 mod cluster_barrier;
 mod collective;
 mod control;
+mod frame;
+mod lane;
 mod region;
+mod request;
 mod slice;
+mod solo;
 mod special;
 mod taint;
 mod warp;
@@ -20,4 +25,4 @@ mod world;
 
 pub(crate) use cluster::Cluster;
 pub(crate) use slice::Pace;
-pub(crate) use world::World;
+pub(crate) use world::{Solo, World};

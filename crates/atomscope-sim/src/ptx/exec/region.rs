@@ -2,10 +2,10 @@
 //!
 //! The loops are generic over the element's size, so that each moves a plain integer.
 
-use super::slice::lanes_from;
 use crate::memory::{self, Bytes};
 use crate::model::{Checker, Stamp};
-use crate::ptx::alu::read_modify_write;
+use crate::ptx::alu::Change;
+use crate::ptx::isa::lanes_from;
 use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type};
 
 /// Calls a function that is generic over a size in bytes.
@@ -74,25 +74,24 @@ impl Update<'_> {
     /// The value to store, unless a compare-and-swap fails.
     #[inline(always)]
     fn apply<const N: usize>(&self, ty: Type, lane: usize, old: u128) -> Option<u128> {
-        let operand = value::<N>(self.operands, lane);
-        match (self.expected, self.op) {
-            (Some(expected), _) => (old == value::<N>(expected, lane)).then_some(operand),
-            (None, AtomicOp::Exch) => Some(operand),
-            (None, op) => {
-                Some(read_modify_write(op, ty, self.in_global, old as u64, operand as u64).into())
-            }
+        self.of_lane::<N>(ty, lane).apply(old)
+    }
+
+    #[inline(always)]
+    fn of_lane<const N: usize>(&self, ty: Type, lane: usize) -> Change {
+        let expected = self.expected.map(|expected| value::<N>(expected, lane));
+        Change {
+            op: self.op,
+            ty,
+            in_global: self.in_global,
+            operand: value::<N>(self.operands, lane),
+            expected,
         }
     }
 
-    /// The bits of a word that the operation is meant for, as far as its operands show.
     #[inline]
     fn touched(&self, lane: usize) -> u32 {
-        let operand = self.operands[0][lane] as u32;
-        match (self.expected, self.op) {
-            (Some([expected, _]), _) => operand ^ expected[lane] as u32,
-            (None, AtomicOp::And) => !operand,
-            (None, _) => operand,
-        }
+        self.of_lane::<4>(Type::B32, lane).touched()
     }
 }
 

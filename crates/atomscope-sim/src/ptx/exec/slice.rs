@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::World;
-use super::cluster::Block;
-use super::cluster_barrier::ClusterBarrier;
-use super::warp::{Frame, Group, State, Warp};
+use super::block::{Block, ClusterBarrier};
+use super::frame::Frame;
+use super::warp::{Group, State, Warp};
 use crate::model::{SiteId, ThreadId};
 use crate::ptx::grid::{self, Grid, Kernel};
-use crate::ptx::isa::{LaneMask, Order, Registers, Scope, lanes};
+use crate::ptx::isa::{LaneMask, Order, Registers, Scope, lanes_from};
 use crate::ptx::program::{Instruction, Op};
 use crate::report::Complaint;
 use crate::{Error, FindingKind, Place};
@@ -24,6 +24,8 @@ pub(crate) enum Pace {
     /// At the first backward branch, where the next group takes over, so that a spin repeats
     /// exactly.
     Probing,
+    /// Never: in a graph, each lane has turns of its own.
+    Apart,
 }
 
 /// What follows an instruction.
@@ -126,7 +128,11 @@ impl<'a> Slice<'a> {
         others.map(|group| ranks[group.pc as usize]).min().map(|rank| (ranks, rank))
     }
 
-    fn execute(&mut self, instruction: &Instruction, active: LaneMask) -> Result<Next, Error> {
+    pub(super) fn execute(
+        &mut self,
+        instruction: &Instruction,
+        active: LaneMask,
+    ) -> Result<Next, Error> {
         match &instruction.op {
             Op::Load { .. } | Op::Store { .. } | Op::Atomic(_) => {
                 return self.access(&instruction.op, active);
@@ -287,10 +293,4 @@ impl<'a> Slice<'a> {
         let line = self.warp.instruction(&self.group, self.kernel).line;
         Error::Limit(format!("in `{}`, at PTX line {line}: {cause}", self.kernel.entry.name()))
     }
-}
-
-/// The lanes of a mask, in an order that starts at a random one.
-#[inline]
-pub(super) fn lanes_from(mask: LaneMask, random: u32) -> impl Iterator<Item = usize> {
-    lanes(mask.rotate_right(random)).map(move |lane| (lane + random as usize % 32) % 32)
 }

@@ -3,57 +3,18 @@
 //! Reading one is no fault, since CUB and others read words that they then discard. It becomes one
 //! when the value decides a branch or an address, or reaches global memory.
 
-use super::access::Request;
-use super::collective::mask_where;
+use super::frame::Taint;
 use super::region::{Lanes, sized};
+use super::request::Request;
 use super::slice::Slice;
-use super::warp::Frame;
 use crate::FindingKind;
 use crate::memory;
-use crate::model::SiteId;
 use crate::ptx::alu::{Alu, Logic};
 use crate::ptx::analysis::{results, sources};
-use crate::ptx::isa::{AtomicOp, LaneMask, Reg, Src};
+use crate::ptx::isa::mask_where;
+use crate::ptx::isa::{LaneMask, Reg, Src};
 use crate::ptx::program::{Callee, Instruction, Op};
 use crate::report::Complaint;
-
-/// The lanes in which a row is uninitialised.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Taint {
-    pub lanes: LaneMask,
-    /// A load that brought such a value.
-    pub origin: SiteId,
-}
-
-impl Taint {
-    pub(super) fn within(self, mask: LaneMask) -> Self {
-        Self { lanes: self.lanes & mask, ..self }
-    }
-
-    pub(super) fn or(self, other: Self) -> Self {
-        Self {
-            lanes: self.lanes | other.lanes,
-            origin: if self.lanes == 0 { other.origin } else { self.origin },
-        }
-    }
-}
-
-impl Frame {
-    #[inline]
-    pub(super) fn taint(&self, source: Src) -> Taint {
-        source.reg().and_then(|row| self.taints.get(row.index()).copied()).unwrap_or_default()
-    }
-
-    #[inline]
-    pub(super) fn set_taint(&mut self, row: Reg, active: LaneMask, taint: Taint) {
-        if self.taints.is_empty() && taint.lanes & active != 0 {
-            self.taints.resize(self.rows.len(), Taint::default());
-        }
-        if let Some(own) = self.taints.get_mut(row.index()) {
-            *own = taint.within(active).or(own.within(!active));
-        }
-    }
-}
 
 impl Slice<'_> {
     /// Comes before each instruction of a frame that holds an uninitialised value. Accesses,
@@ -154,10 +115,7 @@ impl Slice<'_> {
         lanes: &Lanes<'_>,
         row: usize,
     ) -> LaneMask {
-        // Cooperative groups clear a word bit by bit. Any other atomic makes garbage from garbage.
-        let overwrites = request.writes()
-            && matches!(request.atomic, None | Some(AtomicOp::Exch | AtomicOp::And));
-        let garbage = overwrites.then(|| self.frame().taint(request.values[row]).lanes);
+        let garbage = request.overwrites().then(|| self.frame().taint(request.values[row]).lanes);
         if garbage.is_none() && request.dst.is_empty() {
             return 0;
         }

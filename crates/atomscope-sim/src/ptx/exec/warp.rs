@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use super::taint::Taint;
+use super::frame::Frame;
+use super::lane::Lane;
+use crate::model::graph::Point;
 use crate::model::{SiteId, TeamClocks, ThreadId};
 use crate::ptx::grid::Kernel;
-use crate::ptx::isa::{LaneMask, Registers, Row, WARP_SIZE};
-use crate::ptx::program::{FunctionId, Instruction};
-use crate::ptx::windows;
+use crate::ptx::isa::lanes;
+use crate::ptx::isa::{LaneMask, WARP_SIZE};
+use crate::ptx::program::Instruction;
 use crate::report::{Reporter, Spot};
 
 /// Lanes that are at one instruction of one call.
@@ -50,40 +52,19 @@ pub(super) enum State {
     },
     AtCollective,
     AtClusterBarrier,
+    /// In a graph: it needs a value that is still to come.
+    Held,
+    /// In a graph: it would only repeat what it has done since this time of its own.
+    Spinning {
+        since: u32,
+    },
+    /// In a graph: it has trapped, and the others run on.
+    Faulted,
 }
 
 impl State {
     pub(super) fn can_run(self) -> bool {
         matches!(self, Self::Ready | Self::Polling | Self::Resting)
-    }
-}
-
-/// One call of a function by some lanes.
-#[derive(Debug, Default)]
-pub(super) struct Frame {
-    pub function: FunctionId,
-    pub rows: Vec<Row>,
-    /// One for each row, or none while all is initialised.
-    pub taints: Vec<Taint>,
-    /// The lanes that have not yet returned. With none, the frame is free.
-    pub lanes: LaneMask,
-    /// The calling frame, and the call in it.
-    pub caller: Option<(usize, u32)>,
-    pub depth: u32,
-    /// Tells chains of calls apart.
-    pub path: u64,
-    /// Where its variables lie in each lane's stack.
-    pub local: std::ops::Range<usize>,
-}
-
-impl Frame {
-    #[inline(always)]
-    pub(super) fn registers<'a>(&'a mut self, kernel: &'a Kernel) -> Registers<'a> {
-        Registers { rows: &mut self.rows, constants: kernel.linked.constants(self.function) }
-    }
-
-    pub(super) fn local_base(&self) -> u64 {
-        windows::FIRST_OFFSET + self.local.start as u64
     }
 }
 
@@ -109,6 +90,8 @@ pub(super) struct Warp {
     pub wakes_at: u64,
     /// The most host memory that its frames and stacks have taken.
     pub reserved: u64,
+    /// One for each lane in a graph, and else none.
+    pub apart: Vec<Lane>,
 }
 
 impl Warp {
@@ -133,7 +116,14 @@ impl Warp {
             idle: 0,
             wakes_at: 0,
             reserved: 0,
+            apart: Vec::new(),
         }
+    }
+
+    /// Where each lane of `mask` is in a graph. There are none outside one.
+    pub(super) fn points(&self, mask: LaneMask) -> impl Iterator<Item = Point> {
+        let apart = lanes(mask).filter_map(|lane| Some((lane, self.apart.get(lane)?)));
+        apart.map(|(lane, own)| (self.first_thread.plus(lane), own.time))
     }
 
     pub(super) fn can_run(&self) -> bool {

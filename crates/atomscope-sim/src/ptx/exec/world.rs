@@ -1,6 +1,9 @@
 //! The state that all running threads share.
 
+use std::collections::BTreeSet;
+
 use crate::memory::Memory;
+use crate::model::graph::{Graph, Point, Stop};
 use crate::model::{Heads, Ledger, Residents};
 use crate::ptx::isa::{Row, WARP_SIZE};
 use crate::report::Reporter;
@@ -8,6 +11,23 @@ use crate::{Config, Counters, Error};
 
 /// The most host memory that the registers, stacks and shared memory of running threads may take.
 const MAX_THREAD_BYTES: u64 = 2 << 30;
+
+/// The graph in which lanes run apart.
+#[derive(Debug, Default)]
+pub(crate) struct Solo {
+    pub graph: Graph,
+    pub stop: Option<Stop>,
+    /// What the threads did that a graph does not vary, in words.
+    pub doubts: BTreeSet<&'static str>,
+}
+
+impl Solo {
+    /// Makes the threads that wait at a barrier follow those that arrived at it.
+    pub(super) fn meet(&mut self, arrivals: Vec<Point>, waiting: impl Iterator<Item = Point>) {
+        let meeting = self.graph.gather(arrivals);
+        waiting.for_each(|(thread, time)| self.graph.join((thread, time + 1), meeting));
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct World {
@@ -19,6 +39,8 @@ pub(crate) struct World {
     /// The `fence.sc`s so far.
     pub fences: Heads,
     pub residents: Residents,
+    /// Set while a graph takes the place of the ledger and the shadows.
+    pub solo: Option<Box<Solo>>,
     pub reporter: Reporter,
     /// Picks the schedule.
     pub rng: fastrand::Rng,
@@ -42,6 +64,7 @@ impl World {
             residents: Residents::default(),
             reporter: Reporter::new(config.seed),
             rng,
+            solo: None,
             counters: Counters::default(),
             output: String::new(),
             skipped_time: 0,

@@ -3,5 +3,7 @@
 mod registers;
 mod types;
 
-pub(crate) use registers::{LaneMask, Reg, Registers, Row, Src, WARP_SIZE, lanes};
+pub(crate) use registers::{
+    LaneMask, Reg, Registers, Row, Src, WARP_SIZE, lanes, lanes_from, mask_where,
+};
 pub(crate) use types::{AtomicOp, Order, Scope, ShuffleMode, Space, Type};

@@ -12,6 +12,16 @@ const _: () = assert!(WARP_SIZE == TEAM, "each warp is one of the model's teams"
 /// One register of every lane.
 pub(crate) type Row = [u64; WARP_SIZE];
 
+pub(crate) fn mask_where(mask: LaneMask, test: impl Fn(usize) -> bool) -> LaneMask {
+    lanes(mask).map(|lane| LaneMask::from(test(lane)) << lane).sum()
+}
+
+/// The lanes of a mask, in an order that starts at a random one.
+#[inline]
+pub(crate) fn lanes_from(mask: LaneMask, random: u32) -> impl Iterator<Item = usize> {
+    lanes(mask.rotate_right(random)).map(move |lane| (lane + random as usize % 32) % 32)
+}
+
 /// A row of the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reg(pub(crate) u32);

@@ -1,9 +1,12 @@
 //! The simulated devices, as the host sees them.
 
+mod search;
+
 use std::fmt;
 use std::ptr::NonNull;
 
 use crate::engine::{Command, Modules, Queued, Scheduler, Transfer};
+use crate::explore::{self, Session};
 use crate::memory::{Bytes, Purpose};
 use crate::ptx::grid::Shape;
 use crate::{
@@ -18,6 +21,7 @@ use crate::{
 pub struct Machine {
     scheduler: Scheduler,
     modules: Modules,
+    session: Option<Session>,
 }
 
 // SAFETY: a machine is not `Send` by itself for its `Rc`s and its pointers to mapped host memory.
@@ -33,7 +37,7 @@ impl Machine {
     /// If a setting is out of its range.
     pub fn new(config: Config) -> Result<Self, Error> {
         config.validate()?;
-        Ok(Self { scheduler: Scheduler::new(config), modules: Modules::default() })
+        Ok(Self { scheduler: Scheduler::new(config), modules: Modules::default(), session: None })
     }
 
     /// The settings, with the current seed.
@@ -317,6 +321,12 @@ impl Machine {
     ///
     /// [`Error::Fault`], a deadlock included, or [`Error::Limit`]. The machine can be used again.
     pub fn synchronize(&mut self, work: impl Into<Work>) -> Result<(), Error> {
+        let work = work.into();
+        if self.session.is_none()
+            && let Some(result) = explore::sample(&mut self.scheduler, work)
+        {
+            return result;
+        }
         match self.advance(work, u64::MAX)? {
             Progress::Done => Ok(()),
             _ => Err(self.scheduler.give_up()),
@@ -335,6 +345,9 @@ impl Machine {
         if let Work::Device(device) = work {
             self.check_device(device)?;
         }
+        if self.search(work)? {
+            return Ok(Progress::Done);
+        }
         self.scheduler.advance(work, steps)
     }
 
@@ -345,6 +358,9 @@ impl Machine {
     ///
     /// [`Error::Fault`] or [`Error::Limit`].
     pub fn run(&mut self, steps: u64) -> Result<Progress, Error> {
+        if self.search(Work::All)? {
+            return Ok(Progress::Done);
+        }
         self.scheduler.run_unobserved(steps)
     }
 

@@ -1,0 +1,84 @@
+//! A load, a store or an atomic, as the executor takes it.
+
+use super::address::{Target, TargetKind};
+use crate::model::Semantics;
+use crate::ptx::grid;
+use crate::ptx::isa::{AtomicOp, LaneMask, Order, Reg, Row, Src, WARP_SIZE, mask_where};
+use crate::ptx::program::{Access, Op};
+
+/// A load, a store or an atomic, taken apart.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub access: &'a Access,
+    pub atomic: Option<AtomicOp>,
+    pub dst: &'a [Reg],
+    /// Empty for a load.
+    pub values: &'a [Src],
+    pub expected: &'a [Src],
+}
+
+impl<'a> Request<'a> {
+    #[inline]
+    pub(super) fn of(op: &'a Op) -> Option<Self> {
+        let (access, atomic, dst, values, expected) = match op {
+            Op::Load { access, dst } => (access, None, &dst[..], &[][..], &[][..]),
+            Op::Store { access, src } => (access, None, &[][..], &src[..], &[][..]),
+            Op::Atomic(a) => (&a.access, Some(a.op), &a.dst[..], &a.operand[..], &a.expected[..]),
+            _ => return None,
+        };
+        Some(Self { access, atomic, dst, values, expected })
+    }
+
+    pub(super) fn writes(&self) -> bool {
+        !self.values.is_empty()
+    }
+
+    pub(super) fn semantics(&self) -> Semantics {
+        let discards = self.atomic.is_some() && self.dst.is_empty();
+        Semantics { discards, ..grid::semantics(self.access.order) }
+    }
+
+    /// Whether it is a strong vector of at most 16 bytes. The ISA lets that tear, but CUB needs it
+    /// whole, as GPUs keep it.
+    pub(super) fn is_whole_vector(&self) -> bool {
+        let access = self.access;
+        (access.elements > 1 && access.size() <= 16)
+            && (access.order != Order::Weak && self.atomic.is_none())
+    }
+
+    /// Whether it leaves a value that owes nothing to what was there. Cooperative groups clear a
+    /// word bit by bit; any other atomic makes garbage from garbage.
+    pub(super) fn overwrites(&self) -> bool {
+        self.writes() && matches!(self.atomic, None | Some(AtomicOp::Exch | AtomicOp::And))
+    }
+
+    /// Whether this may be part of an 8- or 16-bit atomic that is done on its containing word.
+    pub(super) fn may_be_on_containing_word(&self) -> bool {
+        let kind = match self.atomic {
+            Some(op) => matches!(op, AtomicOp::Cas | AtomicOp::And | AtomicOp::Or | AtomicOp::Xor),
+            None => !self.writes() && self.access.order != Order::Weak,
+        };
+        kind && self.access.ty.size() == 4 && self.access.elements == 1
+    }
+}
+
+/// The lanes whose accesses are aligned and inside the target.
+#[inline]
+pub(super) fn valid_lanes(addresses: &Row, target: Target, request: &Request<'_>) -> LaneMask {
+    let size = request.access.size() as u64;
+    let len = if request.may_be_on_containing_word() && target.kind != TargetKind::Parameters {
+        target.len.next_multiple_of(4)
+    } else {
+        target.len
+    };
+    let Some(last) = (len as u64).checked_sub(size) else { return 0 };
+    // An offset that is negative, too large or misaligned leaves a bit set here.
+    let fault = |address: u64| {
+        let offset = address.wrapping_sub(target.base);
+        (offset | last.wrapping_sub(offset)) >> 63 | address & (size - 1)
+    };
+    if addresses.iter().fold(0, |faults, &address| faults | fault(address)) == 0 {
+        return LaneMask::MAX;
+    }
+    mask_where(LaneMask::MAX, |lane| fault(addresses[lane % WARP_SIZE]) == 0)
+}

@@ -1,0 +1,52 @@
+//! `Executor::prove`.
+
+use std::collections::BTreeSet;
+
+use atomscope_kernel::prelude::*;
+use atomscope_kernel::{ErrorKind, Simulator};
+use atomscope_kernel_tests::faults::*;
+use atomscope_testkit::{needs, on_executors};
+
+use crate::assert_fails;
+
+#[on_executors(sim)]
+fn a_test_sees_every_outcome_of_each_of_its_launches(exec: &Executor) {
+    let mut seen = BTreeSet::new();
+    let test = || {
+        let (mut first, mut second) = (exec.zeros(1)?, exec.zeros(1)?);
+        exec.launch(Grid::new(1, 3), first_come(&mut first))?;
+        exec.launch(Grid::new(2, 1), first_come(&mut second))?;
+        assert!(seen.insert((first.download()?[0], second.download()?[0])));
+        Ok(())
+    };
+    let coverage = exec.prove(test).unwrap();
+    assert_eq!((coverage.exhaustive, coverage.outcomes), (true, 6));
+    assert_eq!(Vec::from_iter(seen), [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 2)]);
+}
+
+#[on_executors(sim)]
+fn a_finding_fails_a_proof_and_names_its_choices(exec: &Executor) {
+    let prove = |blocks| {
+        exec.prove(|| exec.launch(Grid::new(blocks, 2), narrow_scope(&mut exec.zeros(1)?)))
+    };
+    assert_fails(prove(2).map(drop), ErrorKind::Finding, &["race", "ATOMSCOPE_REPLAY="]);
+    assert_eq!(prove(1).unwrap().executions, 1);
+}
+
+#[needs(device)]
+#[test]
+fn what_is_no_proof_is_an_error() {
+    let prove = |exec: Executor, threads| {
+        exec.prove(|| exec.launch(Grid::new(1, threads), first_come(&mut exec.zeros(1)?))).map(drop)
+    };
+    let hurried = Simulator::new().search_limit(2000).executor().unwrap();
+    assert_fails(prove(hurried, 8), ErrorKind::Limit, &["no proof", "2000 steps"]);
+    assert_fails(prove(Executor::host(), 2), ErrorKind::InvalidArgument, &["only the simulator"]);
+
+    let exec = Executor::sim().unwrap();
+    let mut threads = 2..;
+    let changing = exec.prove(|| {
+        exec.launch(Grid::new(1, threads.next().unwrap()), first_come(&mut exec.zeros(1)?))
+    });
+    assert_fails(changing.map(drop), ErrorKind::InvalidArgument, &["when it ran again"]);
+}
