@@ -67,21 +67,23 @@ pub use atomscope;
 pub use bytemuck;
 pub use dim::Dim3;
 pub use libm;
-pub use macros::{Param, embed_ptx, kernel};
+pub use macros::{Param, Writable, embed_ptx, kernel};
 pub use param::peers::{MAX_PEERS, Peers};
 pub use param::{Instance, Param, Plain};
+pub use thread::cluster::ClusterShared;
 pub use thread::ctx::Ctx;
 pub use thread::math::FloatMath;
 pub use thread::slot::{Slot, Writable};
 pub use thread::stride::Stride;
 pub use thread::vectors::Vectors;
+pub use thread::wait::{AtomicWait, Waiter};
 pub use thread::warp::Warp;
 #[cfg(not(atomscope_device))]
 pub use {
     atomscope_sim::{Counters, Coverage, Finding, FindingKind},
     cudarc,
     launch::arguments::Arg,
-    launch::buffer::{Buffer, Cells},
+    launch::buffer::Buffer,
     launch::call::Call,
     launch::devices::Devices,
     launch::error::{Error, ErrorKind, ThreadId},
@@ -91,8 +93,10 @@ pub use {
     launch::module::Module,
     launch::raw::RawCall,
     launch::target::Target,
+    launch::view::{Cells, View, ViewMut},
     platforms::cuda::gpus,
     platforms::sim::{Checking, Simulator},
+    thread::wait::OsThread,
 };
 
 /// What most kernels and their launches need, with all of `atomscope`'s prelude.
@@ -105,9 +109,9 @@ pub mod prelude {
     pub use crate::{
         __dbg as dbg, __print as eprint, __print as eprintln, __print as print, __print as println,
     };
+    pub use crate::{AtomicWait, Ctx, FloatMath, Param, Peers, Slot, Warp, kernel};
     #[cfg(not(atomscope_device))]
     pub use crate::{Buffer, Devices, Executor, Grid, Place};
-    pub use crate::{Ctx, FloatMath, Param, Peers, Slot, Warp, kernel};
 }
 
 /// For the code that the macros write. Not covered by semantic versioning.
@@ -118,6 +122,7 @@ pub mod __private {
     pub use crate::backend::{Argument, Choose, Chunk, chunk};
     pub use crate::param::block::FixedBlock;
     pub use crate::param::wire::{Pair, Wire};
+    pub use crate::thread::cluster::{Departures, depart};
     pub use crate::thread::shared::SharedMemory;
     #[cfg(atomscope_device)]
     pub use crate::{
@@ -130,7 +135,7 @@ pub mod __private {
         launch::arguments::{Arguments, Sent},
         launch::module::embed,
         param::wire::Reader,
-        thread::entry::run_threads,
+        thread::entry::{rounds, run_threads},
     };
 
     pub type Head<P> = <P as crate::Param>::Head;

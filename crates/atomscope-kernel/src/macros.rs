@@ -41,9 +41,10 @@ pub use atomscope_macros::embed_ptx;
 /// # Shared memory
 ///
 /// A `#[shared]` parameter is memory of the block's own, made of
-/// [`Writable`](crate::Writable) cells. The host passes nothing for one of a fixed size, and the
+/// [`Writable`](trait@crate::Writable) cells. The host passes nothing for one of a fixed size, and the
 /// length for a slice. It starts zeroed, which costs a barrier. `#[shared(uninit)]` skips that: it
 /// starts with arbitrary values, and the simulator reports their use. A `Locked` there may start locked.
+/// A [`ClusterShared`](crate::ClusterShared) is a slice that the cluster's other blocks can use too.
 ///
 /// ```standalone_crate
 /// use atomscope_kernel::prelude::*;
@@ -141,3 +142,40 @@ pub use atomscope_macros::kernel;
 /// # Ok(()) }
 /// ```
 pub use atomscope_macros::Param;
+
+/// Lets a kernel write through a struct of atomics, slots and other
+/// [`Writable`](trait@crate::Writable) cells.
+///
+/// The struct is `#[repr(C)]`, so that both builds lay it out alike. It may be in each space that
+/// all its fields may be in. `#[writable(value = T)]` names what the same bytes are to the host,
+/// which passes a `&mut Buffer<T>`; a `T` of another size fails to compile. A struct that is only
+/// ever `#[shared]` needs none.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::{Writable, prelude::*};
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[derive(Writable)]
+/// #[writable(value = [f32; 2])]
+/// #[repr(C)]
+/// struct Range {
+///     low: Atomic<f32, Global>,
+///     high: Atomic<f32, Global>,
+/// }
+///
+/// #[kernel]
+/// fn span(t: Ctx, values: &[f32], range: &Range) {
+///     for i in t.stride(values.len()) {
+///         range.low.min(values[i], Relaxed, Device);
+///         range.high.max(values[i], Relaxed, Device);
+///     }
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let (values, mut range) = (exec.upload(&[2.0, -1.0, 0.5])?, exec.zeros(1)?);
+/// exec.launch(Grid::for_items(3), span(&values, &mut range))?;
+/// assert_eq!(range.download()?, [[-1.0, 2.0]]);
+/// # Ok(()) }
+/// ```
+pub use atomscope_macros::Writable;

@@ -24,7 +24,7 @@ pub(crate) fn ptx() -> TokenStream {
     };
     let host = quote! {
         /// The PTX of this crate's kernels.
-        pub static PTX: ::atomscope_kernel::Module = ::atomscope_kernel::__private::embed(#images);
+        pub static PTX: ::atomscope_kernel::Module = ::atomscope_kernel::__private::embed(::core::module_path!(), #images);
 
         // Kernels refer to this module, so its name is the error that a crate without it gets.
         #[allow(dead_code, unused_imports)]

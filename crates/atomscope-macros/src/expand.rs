@@ -11,6 +11,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{GenericParam, Generics, Ident, Type, Visibility, parse_quote};
 
+use crate::opening;
 use crate::signature::{Kernel, Kind, Parameter};
 use crate::types::bare;
 
@@ -61,7 +62,7 @@ fn shared(kernel: &Kernel) -> Vec<(usize, &Type, bool, bool)> {
     let params = kernel.params.iter().enumerate();
     let mut shared: Vec<_> = params
         .filter_map(|(i, param)| match &param.kind {
-            Kind::Shared { cell, slice, zeroed } => Some((i, cell, *slice, *zeroed)),
+            Kind::Shared { cell, slice, zeroed, .. } => Some((i, cell, *slice, *zeroed)),
             Kind::Passed(_) => None,
         })
         .collect();
@@ -69,11 +70,16 @@ fn shared(kernel: &Kernel) -> Vec<(usize, &Type, bool, bool)> {
     shared
 }
 
+fn has_cluster_memory(kernel: &Kernel) -> bool {
+    kernel.params.iter().any(|param| matches!(param.kind, Kind::Shared { cluster: true, .. }))
+}
+
 /// A constant hash of every parameter's layout, and of the shared memory's.
 fn signature(kernel: &Kernel) -> TokenStream {
     let private = private();
     let parts = kernel.params.iter().map(|param| match &param.kind {
         Kind::Passed(ty) => quote!(#private::Pair<#private::Head<#ty>, #private::Tail<#ty>>),
+        Kind::Shared { cell, cluster: true, .. } => quote!([*const #cell; 2]),
         Kind::Shared { cell, slice: true, .. } => quote!([*const #cell; 0]),
         Kind::Shared { cell, .. } => quote!([*const #cell; 1]),
     });
@@ -94,9 +100,8 @@ fn block(kernel: &Kernel) -> Option<TokenStream> {
 }
 
 /// The user's function, and `__thread`.
-fn body(kernel: &Kernel) -> TokenStream {
+fn body(kernel: &Kernel, mut function: syn::ItemFn) -> TokenStream {
     let private = private();
-    let mut function = kernel.function.clone();
     function.attrs.clear();
     function.vis = Visibility::Inherited;
     let name = &function.sig.ident;
@@ -118,9 +123,23 @@ fn body(kernel: &Kernel) -> TokenStream {
             Kind::Passed(ty) => quote! {
                 <#ty as ::atomscope_kernel::Param>::assemble::<'__launch>(#head, #tail)
             },
+            Kind::Shared { cluster: true, .. } => {
+                quote!(::atomscope_kernel::ClusterShared::new(__ctx, #local))
+            }
             Kind::Shared { .. } => quote!(#local),
         }
     });
+    let run = quote!(#name::<#(#names),*>(__ctx, #(#args),*));
+    let run = match has_cluster_memory(kernel) {
+        true => quote! {
+            let __departures = __memory.slice::<#private::Departures>(1, true);
+            #(#carved)*
+            __memory.finish_in_cluster();
+            #run;
+            #private::depart(::atomscope_kernel::ClusterShared::new(__ctx, __departures))
+        },
+        false => quote!(#(#carved)* __memory.finish(); #run),
+    };
     quote! {
         #[inline(always)]
         #function
@@ -133,9 +152,7 @@ fn body(kernel: &Kernel) -> TokenStream {
         ) #clause {
             unsafe {
                 let mut __memory = #private::SharedMemory::new(__ctx);
-                #(#carved)*
-                __memory.finish();
-                #name::<#(#names),*>(__ctx, #(#args),*)
+                #run
             }
         }
     }
@@ -216,13 +233,21 @@ fn host(kernel: &Kernel) -> TokenStream {
         Some(quote!(__args.push::<#ty>(#label, #name);))
     });
     let reserved = shared(kernel).into_iter().map(|(i, cell, slice, _)| {
-        let len = &kernel.params[i].name;
-        let len = if slice { quote!(#len) } else { quote!(1) };
-        quote!(__args.reserve_shared::<#cell>(#len);)
+        let name = &kernel.params[i].name;
+        let (len, element) = match bare(cell) {
+            _ if slice => (quote!(#name), cell),
+            Type::Array(array) => (quote!(1), &*array.elem),
+            _ => (quote!(1), cell),
+        };
+        let label = name.unraw().to_string();
+        quote!(__args.reserve_shared::<#cell, #element>(#label, #len);)
     });
+    let departures = has_cluster_memory(kernel)
+        .then(|| quote!(__args.reserve_shared::<#private::Departures, u32>("departures", 1);));
     let (types, heads, tails) = sent(kernel);
     let block = block(kernel).into_iter();
-    let (body, unique, signature) = (body(kernel), unique_names(kernel), signature(kernel));
+    let body = body(kernel, opening::in_rounds(&kernel.function, &private));
+    let (unique, signature) = (unique_names(kernel), signature(kernel));
     quote! {
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
@@ -231,6 +256,7 @@ fn host(kernel: &Kernel) -> TokenStream {
         {
             let mut __args = #private::Arguments::new();
             #(__args.fix_block #block;)*
+            #departures
             #(#reserved)*
             #(#pushed)*
             {
@@ -312,7 +338,7 @@ fn device(kernel: &Kernel) -> TokenStream {
             };
         }
     });
-    let body = body(kernel);
+    let body = body(kernel, kernel.function.clone());
     // The function exists so that a `use` of the kernel's name compiles for the device too.
     quote! {
         #(#attrs)*

@@ -5,10 +5,12 @@
 
 mod embed;
 mod expand;
+mod opening;
 mod options;
 mod param;
 mod signature;
 mod types;
+mod writable;
 
 use proc_macro::TokenStream;
 
@@ -24,6 +26,12 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_derive(Param)]
 pub fn derive_param(item: TokenStream) -> TokenStream {
     finish(param::derive(&syn::parse_macro_input!(item)))
+}
+
+/// Implemented in `atomscope-macros`; use it through `atomscope-kernel`.
+#[proc_macro_derive(Writable, attributes(writable))]
+pub fn derive_writable(item: TokenStream) -> TokenStream {
+    finish(writable::derive(&syn::parse_macro_input!(item)))
 }
 
 /// Implemented in `atomscope-macros`; use it through `atomscope-kernel`.

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, GenericParam, Generics, Member, Result, Type, parse_quote};
 
 use crate::types;
@@ -128,12 +129,15 @@ impl<'a> Struct<'a> {
             quote!(()),
             |rest, field| quote!(#private::Pair(#private::Pair(#field.0, #field.1), #rest)),
         );
+        let name_of =
+            |field: &syn::Field| field.ident.as_ref().map(|name| format!(".{}", name.unraw()));
+        let suffixes = self.fields.iter().filter_map(name_of);
         let bind = quote! {
             unsafe impl #generics ::atomscope_kernel::Arg<'__call, #erased> for #twin<#(#args),*>
             #clause
             {
                 fn bind(self, __args: &mut #private::Arguments<'__call>) -> #private::Sent<#erased> {
-                    #(let #locals = ::atomscope_kernel::Arg::<#types>::bind(self.#members, __args);)*
+                    #(let #locals = __args.part::<#types>(#suffixes, self.#members);)*
                     (#head, ())
                 }
             }

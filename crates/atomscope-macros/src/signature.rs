@@ -32,8 +32,9 @@ pub(crate) struct Parameter {
 pub(crate) enum Kind {
     /// Passed by the caller. The type's lifetimes are erased.
     Passed(Type),
-    /// In shared memory: one `cell`, or a slice of them whose length the caller passes.
-    Shared { cell: Type, slice: bool, zeroed: bool },
+    /// In shared memory: one `cell`, or a slice of them whose length the caller passes. With
+    /// `cluster`, it is a `ClusterShared`.
+    Shared { cell: Type, slice: bool, zeroed: bool, cluster: bool },
 }
 
 impl Kernel {
@@ -103,12 +104,28 @@ fn take_shared(input: &mut PatType) -> Result<Option<bool>> {
     }
 }
 
+/// The `W` of `ClusterShared<'_, W>`.
+fn cluster_cell(ty: &Type) -> Option<&Type> {
+    let Type::Path(ty) = bare(ty) else { return None };
+    let last = ty.path.segments.last().filter(|last| last.ident == "ClusterShared")?;
+    let syn::PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    match arguments.args.last()? {
+        syn::GenericArgument::Type(cell) => Some(cell),
+        _ => None,
+    }
+}
+
 fn shared(ty: &Type, zeroed: bool) -> Result<Kind> {
+    if let Some(cell) = cluster_cell(ty) {
+        return Ok(Kind::Shared { cell: cell.clone(), slice: true, zeroed, cluster: true });
+    }
     match bare(ty) {
         Type::Reference(reference) if reference.mutability.is_none() => {
             Ok(match bare(&reference.elem) {
-                Type::Slice(of) => Kind::Shared { cell: (*of.elem).clone(), slice: true, zeroed },
-                cell => Kind::Shared { cell: cell.clone(), slice: false, zeroed },
+                Type::Slice(of) => {
+                    Kind::Shared { cell: (*of.elem).clone(), slice: true, zeroed, cluster: false }
+                }
+                cell => Kind::Shared { cell: cell.clone(), slice: false, zeroed, cluster: false },
             })
         }
         _ => Err(Error::new_spanned(
@@ -126,6 +143,7 @@ fn passed(ty: &Type, is_unsafe: bool) -> Result<Kind> {
             "every thread gets this parameter, so it cannot be `&mut`: \
              write through `&[Slot<T>]` or `&[Atomic<T, Global>]`"
         }
+        _ if cluster_cell(ty).is_some() => "put `#[shared]` before a `ClusterShared` parameter",
         Type::ImplTrait(_) => "name the type parameter, and list it in `instances(...)`",
         _ => return Ok(Kind::Passed(types::erase_lifetimes(ty))),
     };

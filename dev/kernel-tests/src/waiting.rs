@@ -79,3 +79,35 @@ pub fn pause(t: Ctx, waited: &Slot<u64>) {
     }
     waited.set(t.clock_ns() - start);
 }
+
+/// A note goes from the grid's last thread down to its first. Each waits for its turn, and adds
+/// its number.
+#[kernel(instances(u8, u32, u64, f32))]
+pub fn relay<T: Number>(t: Ctx, turns: &[Atomic<T, Global>], note: &Slot<u32>) {
+    let id = t.global_id();
+    if id + 1 < t.thread_count() {
+        assert!(turns[id].wait(t, T::zero(), Acquire, Device) == T::one());
+    }
+    note.update(|note| note.wrapping_mul(3).wrapping_add(id as u32));
+    if id > 0 {
+        turns[id - 1].store(T::one(), Release, Device);
+        turns[id - 1].notify_one();
+    }
+}
+
+/// Waits too weakly to read the note that thread 1 leaves.
+#[kernel]
+pub fn wait_relaxed(t: Ctx, flag: &Atomic<u32, Global>, note: &Slot<u32>) {
+    if t.global_id() == 0 {
+        flag.wait(t, 0, Relaxed, Device);
+    }
+    note.update(|note| note + 1);
+    flag.store(1, Release, Device);
+    flag.notify_all();
+}
+
+/// Waits for a store that never comes.
+#[kernel]
+pub fn wait_for_ever(t: Ctx, flag: &Atomic<u32, Global>) {
+    flag.wait(t, 0, Acquire, Device);
+}

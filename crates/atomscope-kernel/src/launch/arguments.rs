@@ -1,6 +1,7 @@
 //! Which host values may be passed for which kernel parameters, and their bytes.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::ptr;
@@ -17,8 +18,8 @@ use crate::{DeviceInfo, Error, Param, Plain, Writable};
 /// | The kernel takes | The host passes |
 /// |---|---|
 /// | a number, `bool`, array or plain struct | the value |
-/// | `&[T]`, `&T` | `&Buffer<T>`, `&CudaSlice<T>`, `&CudaView<T>` |
-/// | `&[W]`, `&W`, where `W` is [`Writable`] | `&mut Buffer<T>`, [`Cells`](crate::Cells), `&mut CudaSlice<T>`, `&mut CudaViewMut<T>` |
+/// | `&[T]`, `&T` | `&Buffer<T>`, [`View`](crate::View), `&CudaSlice<T>`, `&CudaView<T>` |
+/// | `&[W]`, `&W`, where `W` is [`Writable`](trait@Writable) | `&mut Buffer<T>`, [`ViewMut`](crate::ViewMut), [`Cells`](crate::Cells), `&mut CudaSlice<T>`, `&mut CudaViewMut<T>` |
 /// | [`Peers`](crate::Peers) | a slice of [`Cells`](crate::Cells) |
 /// | a struct `Name` that borrows | `NameArgs`, with one of these in each field |
 /// | `*const T`, `*mut T` | `&Buffer<T>`, `&mut Buffer<T>`, or a pointer |
@@ -92,6 +93,23 @@ pub(crate) struct Region<'a> {
     pub(crate) device: usize,
     pub(crate) address: usize,
     pub(crate) len: usize,
+    pub(crate) element_bytes: usize,
+    /// Whether it is lent as cells that count on read-modify-writes to exclude each other.
+    pub(crate) needs_native_atomics: bool,
+}
+
+impl Region<'_> {
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.len * self.element_bytes
+    }
+}
+
+/// Keeps cells from reaching past the values that are lent as them. Call it in a `const` block.
+pub(crate) const fn check_size<W, T>() {
+    assert!(
+        size_of::<W>() == size_of::<T>(),
+        "a `Writable` type and its `Value` differ in size: give it a value of its own size"
+    );
 }
 
 /// Borrowed memory that a platform's own library allocated. A `queue` is `Platform::queue`.
@@ -109,20 +127,30 @@ impl fmt::Debug for dyn Foreign + '_ {
     }
 }
 
+/// Where a `#[shared]` parameter is in its block's shared memory.
+#[derive(Debug)]
+#[allow(dead_code)]
+pub(crate) struct SharedPart {
+    pub(crate) name: &'static str,
+    pub(crate) bytes: Range<usize>,
+    pub(crate) element_bytes: usize,
+}
+
 /// The arguments of one call, as the bytes of its PTX parameters.
 #[derive(Debug, Default)]
 pub struct Arguments<'a> {
     bytes: Vec<u8>,
     parameters: Vec<Range<usize>>,
-    /// With the name of the parameter.
-    pub(crate) lenders: Vec<(&'static str, Lender<'a>)>,
+    /// With the name of the parameter, or of its part.
+    pub(crate) lenders: Vec<(Cow<'static, str>, Lender<'a>)>,
+    pub(crate) shared: Vec<SharedPart>,
     pub(crate) shared_bytes: usize,
     /// The host's hash of the parameters, for a `#[kernel]`.
     pub(crate) signature: Option<u64>,
     pub(crate) block: FixedBlock,
     /// The first unusable argument, which the launch reports.
     pub(crate) refusal: Option<Error>,
-    name: &'static str,
+    name: Cow<'static, str>,
 }
 
 impl<'a> Arguments<'a> {
@@ -138,15 +166,27 @@ impl<'a> Arguments<'a> {
 
     /// Adds the argument for the parameter `name`.
     pub fn push<P: Param>(&mut self, name: &'static str, argument: impl Arg<'a, P>) {
-        self.name = name;
+        self.name = name.into();
         let (head, tail) = argument.bind(self);
         head.write(self.grow(size_of_val(&head)));
         tail.write(self.grow(size_of_val(&tail)));
     }
 
-    /// Adds `len` cells to the block's shared memory.
-    pub fn reserve_shared<W: Writable<Shared>>(&mut self, len: usize) {
-        self.shared_bytes = self.shared_bytes.saturating_add(shared::bytes_for::<W>(len));
+    /// Binds one part of the current argument, which messages call by its name and then `suffix`.
+    pub fn part<P: Param>(&mut self, suffix: impl fmt::Display, part: impl Arg<'a, P>) -> Sent<P> {
+        let name = format!("{}{suffix}", self.name);
+        let whole = std::mem::replace(&mut self.name, name.into());
+        let sent = part.bind(self);
+        self.name = whole;
+        sent
+    }
+
+    /// Adds `len` cells to the block's shared memory. `E` is their element if they are arrays.
+    pub fn reserve_shared<W: Writable<Shared>, E>(&mut self, name: &'static str, len: usize) {
+        let (start, bytes) = (self.shared_bytes, len.saturating_mul(size_of::<W>()));
+        let bytes = start..start.saturating_add(bytes);
+        self.shared.push(SharedPart { name, bytes, element_bytes: size_of::<E>() });
+        self.shared_bytes = start.saturating_add(shared::bytes_for::<W>(len));
     }
 
     /// Adds a PTX parameter of zeroes. Rust leaves one of no size out of an entry, so we do too.
@@ -173,7 +213,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn borrow_from(&mut self, lender: Lender<'a>) {
-        self.lenders.push((self.name, lender));
+        self.lenders.push((self.name.clone(), lender));
     }
 
     pub(crate) fn pointer<E>(&mut self, address: usize) -> *const E {
@@ -188,7 +228,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn refuse(&mut self, reason: &str) {
-        let name = self.name;
+        let name = &self.name;
         self.refusal.get_or_insert_with(|| Error::invalid(format!("`{name}` {reason}")));
     }
 }

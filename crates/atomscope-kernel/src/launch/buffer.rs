@@ -2,14 +2,15 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::RangeBounds;
 use std::slice;
 
 use atomscope::Locked;
 use atomscope::space::Global;
 use bytemuck::Pod;
 
-use super::arguments::Region;
 use super::platform::ALIGN;
+use super::view::{Cells, View, ViewMut};
 use crate::{Error, ErrorKind, Executor, Writable};
 
 /// An array of `T` in an executor's memory, from [`Executor::upload`] or [`Executor::zeros`].
@@ -67,12 +68,25 @@ impl<T: Pod> Buffer<T> {
     ///
     /// If `data` has another length, or an earlier launch on a GPU has failed.
     pub fn upload(&mut self, data: &[T]) -> Result<(), Error> {
-        if data.len() != self.len {
-            let message =
-                format!("cannot upload {} elements to a buffer of {}", data.len(), self.len);
-            return Err(Error::invalid(message));
-        }
-        self.memory.write(bytemuck::cast_slice(data))
+        self.whole_mut().upload(data)
+    }
+
+    /// Sets every element to `value`, without sending them all from the host.
+    ///
+    /// # Errors
+    ///
+    /// If an earlier launch on a GPU has failed.
+    pub fn fill(&mut self, value: T) -> Result<(), Error> {
+        self.whole_mut().fill(value)
+    }
+
+    /// Replaces the contents with those of a `&Buffer` or a [`View`], on the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`ViewMut::copy_from`].
+    pub fn copy_from<'a>(&mut self, source: impl Into<View<'a, T>>) -> Result<(), Error> {
+        self.whole_mut().copy_from(source)
     }
 
     /// Copies the contents to the host.
@@ -81,7 +95,7 @@ impl<T: Pod> Buffer<T> {
     ///
     /// If an earlier launch on a GPU has failed.
     pub fn download(&self) -> Result<Vec<T>, Error> {
-        self.memory.read(self.len)
+        self.whole().download()
     }
 
     /// The contents in place, if this is a buffer of the host executor.
@@ -109,7 +123,7 @@ impl<T: Pod> Buffer<Locked<T>> {
         for (cell, value) in bytes.chunks_exact_mut(size_of::<Locked<T>>()).zip(values) {
             cell[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(value));
         }
-        buffer.memory.write(&bytes).map(|()| buffer)
+        buffer.memory.bytes_mut().upload(&bytes).map(|()| buffer)
     }
 
     /// Copies the values to the host, without their locks.
@@ -118,7 +132,7 @@ impl<T: Pod> Buffer<Locked<T>> {
     ///
     /// If an earlier launch on a GPU has failed.
     pub fn download_locked(&self) -> Result<Vec<T>, Error> {
-        let bytes: Vec<u8> = self.memory.read(self.memory.bytes)?;
+        let bytes = self.memory.bytes().download()?;
         let cells = bytes.chunks_exact(size_of::<Locked<T>>());
         Ok(cells.map(|cell| bytemuck::pod_read_unaligned(&cell[..size_of::<T>()])).collect())
     }
@@ -139,7 +153,7 @@ impl<T> Buffer<T> {
 
     /// Lends the buffer for writing to several parameters or devices at once, all as `W`.
     pub fn cells<W: Writable<Global, Value = T>>(&mut self) -> Cells<'_, W> {
-        Cells { region: self.region(), cells: PhantomData }
+        self.whole_mut().cells()
     }
 
     /// The number of elements.
@@ -163,14 +177,39 @@ impl<T> Buffer<T> {
         std::ptr::with_exposed_provenance_mut(self.memory.address)
     }
 
-    pub(crate) fn region(&self) -> Region<'_> {
-        let Memory { ref owner, address, .. } = self.memory;
-        Region {
-            devices: owner.platform().devices(),
-            device: owner.device(),
-            address,
-            len: self.len,
-        }
+    /// The elements in `range`, which a kernel takes as it does `&buffer`.
+    ///
+    /// # Errors
+    ///
+    /// If the range is not within the buffer.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>, Error> {
+        self.whole().view(range)
+    }
+
+    /// The elements in `range`, which a kernel takes as it does `&mut buffer`.
+    ///
+    /// # Errors
+    ///
+    /// If the range is not within the buffer.
+    pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>, Error> {
+        // SAFETY: `&mut self` excludes every other use.
+        self.view(range).map(|view| unsafe { ViewMut::new(view) })
+    }
+
+    pub(crate) fn whole(&self) -> View<'_, T> {
+        // SAFETY: it is the whole allocation, and writing to it takes `&mut self`.
+        unsafe { View::new(&self.memory.owner, self.memory.address, self.len) }
+    }
+
+    pub(crate) fn whole_mut(&mut self) -> ViewMut<'_, T> {
+        // SAFETY: `&mut self` excludes every other use.
+        unsafe { ViewMut::new(self.whole()) }
+    }
+}
+
+impl<'a, T> From<&'a Buffer<T>> for View<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        buffer.whole()
     }
 }
 
@@ -185,26 +224,14 @@ impl Memory {
         Ok(Self { owner: owner.clone(), address, bytes })
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        assert_eq!(bytes.len(), self.bytes);
-        if bytes.is_empty() {
-            return self.owner.synchronize();
-        }
-        // SAFETY: the sizes are equal, and `&mut self` excludes every other use.
-        unsafe { self.owner.platform().write(self.owner.device(), self.address, bytes) }
+    fn bytes(&self) -> View<'_, u8> {
+        // SAFETY: it is the whole allocation, and writing to it takes `&mut self`.
+        unsafe { View::new(&self.owner, self.address, self.bytes) }
     }
 
-    fn read<T: Pod>(&self, len: usize) -> Result<Vec<T>, Error> {
-        assert_eq!(len * size_of::<T>(), self.bytes);
-        let mut data =
-            bytemuck::try_zeroed_vec(len).map_err(|()| Error::out_of_memory(self.bytes))?;
-        if self.bytes == 0 {
-            return self.owner.synchronize().map(|()| data);
-        }
-        let bytes = bytemuck::cast_slice_mut(&mut data);
-        // SAFETY: the sizes are equal, and writing to a buffer takes `&mut`.
-        unsafe { self.owner.platform().read(self.owner.device(), self.address, bytes) }?;
-        Ok(data)
+    fn bytes_mut(&mut self) -> ViewMut<'_, u8> {
+        // SAFETY: `&mut self` excludes every other use.
+        unsafe { ViewMut::new(self.bytes()) }
     }
 }
 
@@ -225,28 +252,5 @@ impl<T> fmt::Debug for Buffer<T> {
             .field("address", &self.as_ptr())
             .field("len", &self.len)
             .finish()
-    }
-}
-
-/// A buffer lent for writing as cells of type `W`, from [`Buffer::cells`].
-///
-/// It stands for `&mut buffer`, but is `Copy`: one buffer can go to a kernel on each of several
-/// devices. `W` is inferred from the kernel's parameter.
-pub struct Cells<'a, W> {
-    pub(crate) region: Region<'a>,
-    cells: PhantomData<fn(W) -> W>,
-}
-
-impl<W> Clone for Cells<'_, W> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<W> Copy for Cells<'_, W> {}
-
-impl<W> fmt::Debug for Cells<'_, W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Cells").field(&self.region).finish()
     }
 }

@@ -72,6 +72,8 @@ pub struct DeviceInfo {
     pub host_atomics: bool,
     /// Whether it and the CPU may use managed memory at once, which `System` scope needs there.
     pub concurrent_managed_access: bool,
+    /// Why [`Executor::auto`](crate::Executor::auto) took the host on a machine that has a GPU.
+    pub passed_over: Option<String>,
 }
 
 impl DeviceInfo {
@@ -96,6 +98,7 @@ impl DeviceInfo {
             cooperative: true,
             host_atomics: false,
             concurrent_managed_access: false,
+            passed_over: None,
         }
     }
 }
@@ -105,7 +108,10 @@ impl fmt::Display for DeviceInfo {
         let Self { index, name, multiprocessors, .. } = self;
         let capability = self.capability.unwrap_or_default();
         match self.place {
-            Place::Host => write!(f, "the host ({multiprocessors} threads)"),
+            Place::Host => match &self.passed_over {
+                Some(reason) => write!(f, "the host ({multiprocessors} threads; {reason})"),
+                None => write!(f, "the host ({multiprocessors} threads)"),
+            },
             Place::Sim => write!(f, "simulated device {index} (sm_{capability})"),
             Place::Gpu => write!(f, "GPU {index} ({name}, sm_{capability})"),
         }

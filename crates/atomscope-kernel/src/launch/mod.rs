@@ -17,6 +17,7 @@ pub(crate) mod platform;
 pub(crate) mod raw;
 pub(crate) mod settings;
 pub(crate) mod target;
+pub(crate) mod view;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

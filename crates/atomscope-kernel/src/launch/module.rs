@@ -8,6 +8,9 @@ use super::lock;
 use crate::param::signature;
 use crate::{Error, ErrorKind, Target};
 
+/// No GPU before this compute capability has orders and scopes.
+pub(crate) const OLDEST_CAPABILITY: u32 = 70;
+
 /// What `atomscope-build` made: PTX by compute capability, or why there is none.
 pub(crate) type Built = Result<&'static [(u32, &'static str)], &'static str>;
 
@@ -20,6 +23,8 @@ type CodeObjects = &'static [(&'static str, Result<&'static [u8], &'static str>)
 pub struct Module {
     source: Source,
     code_objects: CodeObjects,
+    /// The crate whose `embed_ptx!` made it, and so whose kernels are launched from it.
+    embedder: &'static str,
     /// Tells modules apart in an executor's cache, and shows when one has been dropped.
     identity: OnceLock<Arc<()>>,
     /// The device's hash of each entry's parameters, by architecture.
@@ -32,18 +37,24 @@ enum Source {
 }
 
 /// The module of a crate's own kernels.
-pub const fn embed(images: Built, code_objects: CodeObjects) -> Module {
-    Module::new(Source::Built(images), code_objects)
+pub const fn embed(embedder: &'static str, images: Built, code_objects: CodeObjects) -> Module {
+    Module::new(embedder, Source::Built(images), code_objects)
 }
 
 impl Module {
-    const fn new(source: Source, code_objects: CodeObjects) -> Self {
-        Self { source, code_objects, identity: OnceLock::new(), signatures: OnceLock::new() }
+    const fn new(embedder: &'static str, source: Source, code_objects: CodeObjects) -> Self {
+        Self {
+            embedder,
+            source,
+            code_objects,
+            identity: OnceLock::new(),
+            signatures: OnceLock::new(),
+        }
     }
 
     /// A module of PTX from anywhere. The text is not read until a launch needs it.
     pub fn from_ptx(text: impl Into<String>) -> Self {
-        Self::new(Source::Text(text.into()), &[])
+        Self::new("", Source::Text(text.into()), &[])
     }
 
     /// The best PTX for a device of this compute capability, such as 90: that of the newest
@@ -107,6 +118,9 @@ impl Module {
                 self.capabilities().iter().map(|arch| format!("sm_{arch}")).collect();
             let have = archs.join(", ");
             let reason = match self.source {
+                Source::Built(_) if capability < OLDEST_CAPABILITY => format!(
+                    "scoped atomics need sm_{OLDEST_CAPABILITY} or later. Use a newer GPU, or the host"
+                ),
                 Source::Built(Err(reason)) => reason.to_owned(),
                 Source::Built(_) => {
                     format!("it was built for {have}. Add {capability} to `archs` in build.rs")
@@ -129,7 +143,9 @@ impl Module {
             return Ok(());
         }
         let (arch, _) = self.image(capability)?;
-        let read = |(arch, text)| (arch, signature::read(text));
+        // A doctest or an example gets its library's PTX, where its kernel may have a namesake.
+        let is_ours = |text| signature::crate_of(text).is_none_or(|name| name == self.embedder);
+        let read = |(arch, text)| (arch, signature::read(if is_ours(text) { text } else { "" }));
         let all = self.signatures.get_or_init(|| self.images().into_iter().map(read).collect());
         match all[&arch].get(entry) {
             Some(&theirs) if theirs == ours => Ok(()),
@@ -158,7 +174,7 @@ impl Module {
     pub(crate) fn missing_entry(&self) -> Error {
         let remedy = match self.source {
             Source::Built(_) => {
-                "only the library is compiled for the device, and without `cfg(test)`: \
+                "only the library is compiled for the device, without its doctests or `cfg(test)`: \
                  move the kernel there"
             }
             Source::Text(_) => "check the name against its `.entry` lines",

@@ -14,6 +14,13 @@ pub(crate) struct Launch<'a> {
     pub(crate) call: Call<'a>,
 }
 
+/// An address in one device's memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Location {
+    pub(crate) device: usize,
+    pub(crate) address: usize,
+}
+
 /// One or more devices that can reach each other's memory. `device` is an index into `devices`.
 ///
 /// Everything that touches an allocation takes effect in the order of the calls, whichever device
@@ -42,6 +49,22 @@ pub(crate) trait Platform: Any + Send + Sync {
     ///
     /// The bytes are allocated on that device, and no one has them lent for writing.
     unsafe fn read(&self, device: usize, address: usize, bytes: &mut [u8]) -> Result<(), Error>;
+
+    /// # Safety
+    ///
+    /// As for `write`, and `bytes` is not zero.
+    unsafe fn set(
+        &self,
+        device: usize,
+        address: usize,
+        bytes: usize,
+        byte: u8,
+    ) -> Result<(), Error>;
+
+    /// # Safety
+    ///
+    /// As for `set` at `to` and for `read` at `from`, and the two do not overlap.
+    unsafe fn copy(&self, to: Location, from: Location, bytes: usize) -> Result<(), Error>;
 
     /// Loads the kernel's code, and refuses what the common limits do not cover.
     fn prepare(&self, device: usize, grid: &Grid, call: &Call<'_>) -> Result<(), Error>;
@@ -72,7 +95,7 @@ pub(crate) trait Platform: Any + Send + Sync {
         Ok(())
     }
 
-    /// Whether `System` scope is atomic between the two.
+    /// Whether the device has native atomics on the peer's memory.
     fn system_atomics(&self, _device: usize, _peer: usize) -> bool {
         true
     }

@@ -31,3 +31,9 @@ pub(crate) fn read(ptx: &str) -> std::collections::HashMap<String, u64> {
     });
     lines.collect()
 }
+
+/// The crate in an `// atomscope module PATH` line.
+#[cfg(not(atomscope_device))]
+pub(crate) fn crate_of(ptx: &str) -> Option<&str> {
+    ptx.split_once("// atomscope module ")?.1.lines().next()?.trim().split("::").next()
+}

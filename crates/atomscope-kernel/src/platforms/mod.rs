@@ -8,12 +8,12 @@ use cuda::Gpus;
 use host::Host;
 
 use crate::launch::settings;
-use crate::{Devices, Error, ErrorKind, Executor, Place, Simulator};
+use crate::{Devices, Error, Executor, Place, Simulator};
 
 impl Executor {
     /// The host, on rayon's current thread pool.
     pub fn host() -> Self {
-        Self::first_of(Host::new(1))
+        Self::first_of(Host::new(1, None))
     }
 
     /// The simulator, with checking on. [`Simulator`] has the settings.
@@ -29,7 +29,7 @@ impl Executor {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Unavailable`] if there is no driver or no such GPU.
+    /// [`Unavailable`](crate::ErrorKind::Unavailable) if there is no driver or no such GPU.
     pub fn gpu(ordinal: usize) -> Result<Self, Error> {
         Gpus::open(ordinal..=ordinal).map(Self::first_of)
     }
@@ -47,18 +47,22 @@ impl Executor {
         }
     }
 
-    /// The place that `ATOMSCOPE_ON` names; without it, a GPU if there is one, else the host.
+    /// The place that `ATOMSCOPE_ON` names; without it, the first GPU that can run a kernel, else
+    /// the host.
+    ///
+    /// A kernel needs sm_70, and the driver of CUDA 12.4. If a GPU is passed over for want of
+    /// those, the host's executor prints with the reason.
     ///
     /// # Errors
     ///
     /// If the variable is not `host`, `sim` or `gpu`, or a GPU that is wanted cannot be used.
     pub fn auto() -> Result<Self, Error> {
-        match settings::place()? {
-            Some(place) => Self::new(place),
-            None => match Self::gpu(0) {
-                Err(error) if error.kind() == ErrorKind::Unavailable => Ok(Self::host()),
-                gpu => gpu,
-            },
+        if let Some(place) = settings::place()? {
+            return Self::new(place);
+        }
+        match cuda::first_usable() {
+            Ok(ordinal) => Self::gpu(ordinal),
+            Err(passed_over) => Ok(Self::first_of(Host::new(1, passed_over))),
         }
     }
 }
@@ -73,7 +77,7 @@ impl Devices {
     pub fn new(place: Place, count: usize) -> Result<Self, Error> {
         Self::check_count(count)?;
         match place {
-            Place::Host => Ok(Self::of(&Executor::first_of(Host::new(count)))),
+            Place::Host => Ok(Self::of(&Executor::first_of(Host::new(count, None)))),
             Place::Sim => Simulator::new().devices(count),
             Place::Gpu => Ok(Self::of(&Executor::first_of(Gpus::open(0..=count - 1)?))),
         }

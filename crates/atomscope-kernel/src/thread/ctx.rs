@@ -82,6 +82,13 @@ impl<'k> Ctx<'k> {
         self.thread.block_id()
     }
 
+    /// This block's number in its cluster, below `cluster_dim().count()`.
+    #[doc(alias = "block_rank")]
+    #[inline(always)]
+    pub fn cluster_rank(self) -> usize {
+        self.thread.cluster_rank()
+    }
+
     /// This thread's number in the grid, below [`thread_count`](Self::thread_count).
     #[inline(always)]
     pub fn global_id(self) -> usize {
@@ -108,9 +115,13 @@ impl<'k> Ctx<'k> {
 
     /// The grid-stride loop: this thread's share of `0..len`, whatever the size of the grid.
     ///
-    /// Each index goes to exactly one thread, and to the same one for the same `len`. Which one
-    /// depends on the place: a GPU interleaves its threads, and the host gives each a contiguous
-    /// run. Threads may get different numbers of indices, so keep barriers out of the loop.
+    /// In every place, that is `global_id`, then `thread_count` more, and so on. Threads may get
+    /// different numbers of indices, so a barrier or a warp operation in the loop needs a `len` that
+    /// is a multiple of the block's or the warp's size.
+    ///
+    /// Such long steps are slow on a CPU. So if the loop opens the kernel, does not mention `t`,
+    /// and keeps nothing from one index to the next, the host runs a block's indices in rising
+    /// order. For other loops, [`Stride::unordered`] is as fast.
     #[inline(always)]
     pub fn stride(self, len: usize) -> Stride {
         Stride::new(self.global_id(), self.thread_count(), len).opaque()
@@ -126,6 +137,13 @@ impl<'k> Ctx<'k> {
     ///
     /// The threads may arrive at different calls. If one returns from the kernel instead, the
     /// launch fails on the host.
+    ///
+    /// # Thread-locals on the host
+    ///
+    /// A block's threads are fibers on one OS thread, and share its thread-locals. As with every
+    /// fiber library, code that counts on its calls nesting, such as `scoped_tls`'s `set`, is
+    /// unsound if a thread waits inside it: here, at a warp operation, a `spin` or a `wait`. Leave
+    /// such a scope before waiting, or pass the value as an argument.
     #[doc(alias = "__syncthreads", alias = "sync_threads")]
     #[inline(always)]
     pub fn barrier(self) {
@@ -173,6 +191,16 @@ impl<'k> Ctx<'k> {
     #[inline(always)]
     pub fn barrier_all(self, vote: bool) -> bool {
         !self.barrier_any(!vote)
+    }
+
+    /// Waits for every thread of the cluster, and makes their earlier writes visible to it.
+    ///
+    /// Without a cluster launch, a block is a cluster. No thread may return, or wait at a block's
+    /// barrier, instead. [`ClusterShared`](crate::ClusterShared) has an example.
+    #[doc(alias = "cluster_sync")]
+    #[inline(always)]
+    pub fn cluster_barrier(self) {
+        self.thread.cluster_barrier();
     }
 
     /// Lets other threads run. Call it in every loop that waits for another thread: on the host

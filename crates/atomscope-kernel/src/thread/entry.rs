@@ -6,7 +6,10 @@
 use super::ctx::Ctx;
 use crate::backend::Thread;
 #[cfg(not(atomscope_device))]
-use crate::backend::block::{Block, Runner};
+use crate::backend::{
+    block::{Block, Runner},
+    rounds::Rounds,
+};
 
 /// Keeps the items of this build.
 #[cfg(not(atomscope_device))]
@@ -71,4 +74,11 @@ pub fn run_threads(runner: Runner<'_>, thread: impl Fn(Ctx<'_>)) {
         let thread_id = started.replace(started.get() + 1);
         thread(Ctx { thread: Thread::new(runner, thread_id, size, id, count) });
     }
+}
+
+/// What `#[kernel]` puts in place of an opening `t.stride(len)` on the host.
+#[cfg(not(atomscope_device))]
+#[inline(always)]
+pub fn rounds(ctx: Ctx<'_>, len: usize) -> Rounds<'_> {
+    Rounds::new(ctx.thread, len)
 }

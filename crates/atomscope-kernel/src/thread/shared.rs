@@ -61,6 +61,12 @@ impl<'k> SharedMemory<'k> {
         unsafe { &self.slice(1, zeroed)[0] }
     }
 
+    /// As `finish`, and also waits until every block of the cluster has got this far.
+    #[inline(always)]
+    pub fn finish_in_cluster(self) {
+        self.ctx.cluster_barrier();
+    }
+
     /// Waits until the zeroes are visible to the whole block.
     #[inline(always)]
     pub fn finish(self) {

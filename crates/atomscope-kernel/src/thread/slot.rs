@@ -14,21 +14,7 @@ use bytemuck::Pod;
 ///
 /// [`Atomic`], [`Slot`], [`Locked`] and arrays of them are. The host passes a `&mut Buffer<Self::Value>` for
 /// a `&[Self]`, and `#[shared]` parameters are made of these.
-///
-/// ```
-/// use atomscope_kernel::{Writable, prelude::*};
-///
-/// #[repr(C)]
-/// struct Range<S: atomscope::space::Space> {
-///     low: Atomic<f32, S>,
-///     high: Atomic<f32, S>,
-/// }
-///
-/// // SAFETY: two atomics with no padding, which take any bits.
-/// unsafe impl Writable<Global> for Range<Global> {
-///     type Value = [f32; 2];
-/// }
-/// ```
+/// Derive it for a struct of them: see [the macro](macro@crate::Writable).
 ///
 /// # Safety
 ///
@@ -37,11 +23,21 @@ use bytemuck::Pod;
 /// for an address in `S`, or under a lock that excludes every thread that can reach them.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write to `{S}` memory through `{Self}`",
-    note = "use `Atomic<T, {S}>` or `Slot<T, {S}>`; for a `&[T]` that is only read, pass `&buffer`"
+    note = "use `Atomic<T, {S}>` or `Slot<T, {S}>`; for a `&[T]` that is only read, pass `&buffer`",
+    note = "for a struct of those, `#[derive(Writable)]`"
 )]
 pub unsafe trait Writable<S: Space>: 'static {
     /// What the same bytes are to the host.
     type Value;
+
+    /// Whether it may count on read-modify-writes to exclude other threads, as a lock does.
+    #[doc(hidden)]
+    fn needs_native_atomics() -> bool
+    where
+        Self: Sized,
+    {
+        true
+    }
 }
 
 macro_rules! writable {
@@ -49,11 +45,19 @@ macro_rules! writable {
         // SAFETY: an atomic takes any bytes, and `$own` is right for an address in `$memory`.
         unsafe impl<T: Value + 'static> Writable<$memory> for Atomic<T, $own> {
             type Value = T;
+
+            fn needs_native_atomics() -> bool {
+                false
+            }
         }
 
         // SAFETY: so is a slot, which is made of atomics.
         unsafe impl<T: Pod> Writable<$memory> for Slot<T, $own> {
             type Value = T;
+
+            fn needs_native_atomics() -> bool {
+                false
+            }
         }
 
         // SAFETY: so is a locked value. Its padding is never written, and so stays initialised.
@@ -68,6 +72,10 @@ writable!(Global => Global, Shared => Shared, Generic => Global, Generic => Shar
 // SAFETY: an array adds nothing to its elements.
 unsafe impl<S: Space, W: Writable<S>, const N: usize> Writable<S> for [W; N] {
     type Value = [W::Value; N];
+
+    fn needs_native_atomics() -> bool {
+        W::needs_native_atomics()
+    }
 }
 
 /// A place that a thread reads and writes with plain loads and stores, like a `Cell`.

@@ -16,16 +16,24 @@ pub struct Stride {
 impl Stride {
     #[inline(always)]
     pub(super) fn new(id: usize, threads: usize, len: usize) -> Self {
-        if cfg!(atomscope_device) {
-            return Self { next: id, end: len, step: threads, is_opaque: false };
-        }
-        // A core's cache and prefetcher want neighbours in time, not neighbours across threads.
-        if len <= threads {
-            return Self { next: id, end: len.min(id + 1), step: 1, is_opaque: false };
+        Self { next: id, end: len, step: threads, is_opaque: false }
+    }
+
+    /// The same loop, with no promise of which thread gets which index.
+    ///
+    /// Each index still goes to exactly one thread. A GPU runs the same code as without this. The
+    /// host gives each thread a contiguous run, which its cache and prefetcher need. So use it
+    /// where no result depends on which thread, warp or block gets which index, as when each thread
+    /// adds its own sum to a total. Every thread must call it, before it takes an index.
+    #[inline(always)]
+    pub fn unordered(self) -> Self {
+        let Self { next: id, end: len, step: threads, .. } = self;
+        if cfg!(atomscope_device) || len <= threads || id >= threads {
+            return self;
         }
         let (each, extra) = (len / threads, len % threads);
         let next = id * each + id.min(extra);
-        Self { next, end: next + each + usize::from(id < extra), step: 1, is_opaque: false }
+        Self { next, end: next + each + usize::from(id < extra), step: 1, ..self }
     }
 
     /// Hides from the compiler that the index rises evenly. It would keep a pointer for each slice

@@ -38,7 +38,7 @@ const HELD: u32 = 1;
 ///
 /// The scope `S` is that of the lock's atomics. A lock that failed to exclude some thread would
 /// lend two `&mut T`, so only `System` is safe to make, and [`with_scope`](Self::with_scope) is
-/// `unsafe`. Share one between GPUs only if `Devices::has_system_atomics`.
+/// `unsafe`. A launch that shares one between GPUs with no native atomics between them is refused.
 ///
 /// It is neither fair nor re-entrant, and a panic does not poison it. While holding it, do not
 /// wait at a barrier or a warp operation for a thread that may be waiting for the lock.

@@ -14,8 +14,8 @@ use crate::reduce::{Scratch, block_reduce};
 /// Each rank owns an array of `2 * world_size` words, which start at zero. Rounds start at 1 and
 /// go up by one, also from launch to launch, and may wrap. In round `r`, a rank stores `r` into
 /// slot `(r % 2) * world_size + rank` of every rank's array, and each of its blocks waits until all
-/// of that half of its own array has reached `r`. Only loads and stores cross between devices, so
-/// it needs peer access but no native peer atomics.
+/// of that half of its own array has reached `r`. Only loads and stores cross between devices, but
+/// NVIDIA promises even those to be atomic only where `Devices::has_system_atomics`.
 ///
 /// Every thread of every rank must wait in each round, and all the blocks must be resident, which
 /// only a cooperative launch ensures.

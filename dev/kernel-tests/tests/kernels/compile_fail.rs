@@ -38,3 +38,8 @@ fn only_a_cfg_that_the_user_wrote_needs_a_build_script() {
 fn a_block_that_no_device_takes_does_not_compile() {
     check("blocks");
 }
+
+#[test]
+fn only_sound_structs_and_views_are_written_through() {
+    check("cells");
+}

@@ -2,6 +2,7 @@
 
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{Dim3, ErrorKind};
+use atomscope_kernel_tests::cells::successors;
 use atomscope_kernel_tests::indices::*;
 use atomscope_testkit::on_executors;
 
@@ -63,7 +64,8 @@ fn the_stride_loops_visit_each_index_once(exec: &Executor) {
         for len in [0, 1, 20, 21, 22, 256, 700] {
             let mut visits = exec.zeros(len).unwrap();
             exec.launch(grid, visit(&mut visits)).unwrap();
-            let each = 1 + 1000 * grid.blocks().count() as u32;
+            exec.launch(grid, visit_unordered(&mut visits)).unwrap();
+            let each = 2 * (1 + 1000 * grid.blocks().count() as u32);
             assert_eq!(visits.download().unwrap(), vec![each; len], "{grid:?}");
         }
     }
@@ -74,4 +76,62 @@ fn a_kernel_may_print(exec: &Executor) {
     let mut out = exec.zeros(2).unwrap();
     exec.launch(Grid::new(1, 2), greet(&mut out)).unwrap();
     assert_eq!(out.download().unwrap(), [1, 2]);
+}
+
+#[on_executors]
+fn a_vote_in_a_stride_loop_packs_neighbours(exec: &Executor) {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let words = Vec::from_iter((0..23).map(|_| rng.u32(..)));
+    let flags = Vec::from_iter((0..23 * 32).map(|i| (words[i / 32] >> (i % 32) & 1) as u8));
+    let (flags, mut packed) = (exec.upload(&flags).unwrap(), exec.zeros(23).unwrap());
+    exec.launch(Grid::new(2, 64), pack_bits(&flags, &mut packed)).unwrap();
+    assert_eq!(packed.download().unwrap(), words);
+}
+
+#[on_executors]
+fn an_index_goes_to_the_same_thread_in_every_place(exec: &Executor) {
+    let [mut in_grid, mut in_block] = [(); 2].map(|()| exec.zeros(100).unwrap());
+    exec.launch(Grid::new(3, (2, 5)), owners(&mut in_grid, &mut in_block)).unwrap();
+    assert_eq!(in_grid.download().unwrap(), Vec::from_iter((0..100).map(|i| i % 30)));
+    assert_eq!(in_block.download().unwrap(), Vec::from_iter((0..100).map(|i| i % 10)));
+}
+
+#[on_executors]
+fn an_opening_loop_keeps_each_index_in_its_block_and_its_order(exec: &Executor) {
+    for len in [0, 5, 7, 21, 22, 100] {
+        let values = Vec::from_iter((0..len).map(|i| i * i + 1));
+        let (mut hashes, mut sums) = ([0u32; 21], [0; 3]);
+        for (i, &value) in values.iter().enumerate() {
+            hashes[i % 21] = hashes[i % 21].wrapping_mul(31).wrapping_add(value);
+            sums[i % 21 / 7] += value;
+        }
+        let values = exec.upload(&values).unwrap();
+        let [mut by_thread, mut by_block] = [21, 3].map(|len| exec.zeros(len).unwrap());
+        exec.launch(Grid::new(3, 7), digest(&values, &mut by_thread, &mut by_block)).unwrap();
+        assert_eq!(by_thread.download().unwrap(), hashes);
+        assert_eq!(by_block.download().unwrap(), sums);
+    }
+}
+
+#[on_executors(host, sim)]
+fn a_panic_in_an_opening_loop_names_the_thread_of_that_index(exec: &Executor) {
+    let (input, mut out) = (exec.zeros(54).unwrap(), exec.zeros(53).unwrap());
+    let launched = exec.launch(Grid::new(3, 7), successors(&input, &mut out));
+    assert_fails(launched, ErrorKind::Panic, &["thread (4, 0, 0) of block (1, 0, 0)"]);
+}
+
+/// Records the order in which the host runs the indices.
+#[kernel]
+fn sequence(t: Ctx, next: &Atomic<usize, Global>, order: &[Slot<usize>]) {
+    for i in t.stride(order.len()) {
+        order[next.fetch_add(1, Relaxed, Device)].set(i);
+    }
+}
+
+#[test]
+fn the_host_runs_a_blocks_opening_loop_in_rising_order() {
+    let exec = Executor::host();
+    let [mut next, mut order] = [1, 50].map(|len| exec.zeros(len).unwrap());
+    exec.launch(Grid::new(1, 8), sequence(&mut next, &mut order)).unwrap();
+    assert_eq!(order.download().unwrap(), Vec::from_iter(0..50));
 }

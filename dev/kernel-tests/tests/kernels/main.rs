@@ -1,5 +1,7 @@
 //! Each feature of `atomscope-kernel`, on the host, the simulator and a GPU.
 
+mod buffers;
+mod clusters;
 mod compile_fail;
 mod faults;
 mod indices;
@@ -11,18 +13,26 @@ mod proofs;
 mod refusals;
 mod shared;
 mod simulator;
+mod sleeping;
 mod tuned;
 mod tutorial;
 mod waiting;
 mod warps;
 
-use atomscope_kernel::{Error, ErrorKind, Executor, Grid};
+use atomscope_kernel::{Devices, Error, ErrorKind, Executor, Grid, Place};
 
 atomscope_kernel::embed_ptx!();
 
 /// The one thread that many of the kernels need.
 fn alone() -> Grid {
     Grid::new(1, 1)
+}
+
+/// Up to four GPUs. With one, a test of their working together would pass and show nothing.
+fn two_or_more_gpus() -> Devices {
+    let count = atomscope_kernel::gpus().unwrap().len();
+    assert!(count >= 2, "this test needs two GPUs, and the driver has {count}");
+    Devices::new(Place::Gpu, count.min(4)).unwrap()
 }
 
 /// Runs `test` under a few schedules.

@@ -52,7 +52,11 @@ fn a_buffer_of_another_executor_is_refused(exec: &Executor) {
         let input = WeightedArgs { values: &theirs, weight: 1 };
         let launched =
             exec.launch(alone(), weigh(JobArgs { input, offset: &ours, total: &mut total }));
-        assert_fails(launched, ErrorKind::InvalidArgument, &["`job`", "another executor"]);
+        assert_fails(
+            launched,
+            ErrorKind::InvalidArgument,
+            &["`job.input.values`", "another executor"],
+        );
     }
     exec.clone().launch(alone(), visit(&mut exec.zeros(1).unwrap())).unwrap();
 }
@@ -106,7 +110,7 @@ fn a_device_too_old_is_refused() {
     assert_fails(
         launch(on(61), alone()),
         ErrorKind::NoCode,
-        &["sm_61", "sm_70, sm_90", "build.rs"],
+        &["sm_61", "need sm_70 or later", "or the host"],
     );
     assert_fails(launch(on(80), alone().with_cluster(1)), ErrorKind::Limit, &["sm_90", "sm_80"]);
 }

@@ -4,9 +4,9 @@ use atomscope_kernel::prelude::*;
 use atomscope_kernel::{Error, ErrorKind};
 use atomscope_kernel_tests::params::{Particle, advance};
 use atomscope_kernel_tests::waiting::*;
-use atomscope_testkit::{needs, on_executors};
+use atomscope_testkit::on_executors;
 
-use crate::{alone, assert_fails, under_seeds};
+use crate::{alone, assert_fails, two_or_more_gpus, under_seeds};
 
 #[on_executors]
 fn a_spin_lets_other_threads_run(exec: &Executor) {
@@ -60,7 +60,7 @@ fn the_blocks_of_a_cluster_run_at_once(exec: &Executor) {
 }
 
 fn reduce_over(devices: &Devices) -> Result<(), Error> {
-    assert!(devices.has_system_atomics());
+    assert!(devices.has_system_atomics(), "this test needs native atomics between the GPUs");
     let each = || devices.iter().map(|device| device.zeros(80)).collect::<Result<Vec<_>, _>>();
     let (mut arrived, mut notes, mut totals) = (devices[0].zeros(1)?, each()?, each()?);
     let (arrived, notes) = (arrived.cells(), Vec::from_iter(notes.iter_mut().map(Buffer::cells)));
@@ -100,16 +100,10 @@ fn a_peers_buffer_is_used_in_the_order_of_the_calls(exec: &Executor) {
     pass_round(&Devices::new(exec.place(), 3).unwrap());
 }
 
-/// As many as four real GPUs, if their links allow; every simulated one.
-#[needs(device, gpu)]
 #[test]
-fn devices_work_together_on_gpu() {
-    let gpus = atomscope_kernel::gpus().unwrap();
-    let usable = |count| Devices::new(Place::Gpu, count).ok().filter(Devices::has_system_atomics);
-    let devices = match gpus[0].place {
-        Place::Sim => Devices::new(Place::Gpu, gpus.len()).unwrap(),
-        _ => (1..=gpus.len().min(4)).rev().find_map(usable).unwrap(),
-    };
+#[ignore = "needs two GPUs; `cargo xtask test` runs it on the simulated driver"]
+fn devices_work_together_on_gpus() {
+    let devices = two_or_more_gpus();
     reduce_over(&devices).unwrap();
     pass_round(&devices);
 }

@@ -88,10 +88,13 @@ fn the_plain_form_does_not_publish_other_blocks() {
     assert_eq!(outcome.unwrap_err().findings()[0].kind, FindingKind::Race);
 }
 
-#[on_executors(gpu)]
-fn every_gpu_meets_the_others(exec: &Executor) {
-    let devices = (1..=8).rev().find_map(|world| Devices::new(Place::Gpu, world).ok()).unwrap();
-    for_each_seed(exec, 4, |rng, seed| {
+#[test]
+#[ignore = "needs two GPUs; `cargo xtask test` runs it on the simulated driver"]
+fn every_rank_meets_the_others_on_gpus() {
+    let count = atomscope_kernel::gpus().unwrap().len();
+    assert!(count >= 2, "this test needs two GPUs, and the driver has {count}");
+    let devices = Devices::new(Place::Gpu, count.min(8)).unwrap();
+    for_each_seed(&devices[0], 4, |rng, seed| {
         Ok(run_exchange(&devices, any_grid(rng), [PLAN, WHOLE_GRID][seed % 2], None)?)
     });
 }

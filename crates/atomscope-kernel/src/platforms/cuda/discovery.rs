@@ -7,6 +7,7 @@ use cudarc::driver::sys::{self, CUdevice_P2PAttribute, CUresult};
 use cudarc::driver::{CudaContext, DriverError, result};
 
 use super::errors;
+use crate::launch::module::OLDEST_CAPABILITY;
 use crate::{DeviceInfo, Error, ErrorKind, Place};
 
 /// Every GPU that the CUDA driver has. It makes no context, so it is cheap and uses no memory.
@@ -16,6 +17,31 @@ use crate::{DeviceInfo, Error, ErrorKind, Place};
 /// [`ErrorKind::Unavailable`] if there is no driver, or it cannot start.
 pub fn gpus() -> Result<Vec<DeviceInfo>, Error> {
     (0..count()?).map(describe).collect()
+}
+
+/// The CUDA version, as the driver gives it, that first read the PTX 8.4 of `atomscope-build`.
+const OLDEST_DRIVER: i32 = 12_040;
+
+/// The first GPU that can run a `#[kernel]`. Otherwise why none can, unless there is none at all.
+pub(crate) fn first_usable() -> Result<usize, Option<String>> {
+    if count().unwrap_or(0) == 0 {
+        return Err(None);
+    }
+    let gpus = gpus().map_err(|error| error.to_string())?;
+    let Some(gpu) = gpus.iter().find(|gpu| gpu.capability >= Some(OLDEST_CAPABILITY)) else {
+        return Err(Some(format!("{} is older than sm_{OLDEST_CAPABILITY}", gpus[0])));
+    };
+    let mut version = 0;
+    // SAFETY: the driver writes one integer.
+    let asked = unsafe { sys::cuDriverGetVersion(&raw mut version) }.result();
+    asked.map_err(|cause| errors::driver(cause).to_string())?;
+    if version < OLDEST_DRIVER {
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        return Err(Some(format!(
+            "the driver is that of CUDA {major}.{minor}, and {gpu} needs that of 12.4 (550) or later"
+        )));
+    }
+    Ok(gpu.index)
 }
 
 pub(super) fn count() -> Result<usize, Error> {
@@ -79,6 +105,7 @@ fn query(ordinal: usize) -> Result<DeviceInfo, DriverError> {
         cooperative: get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         host_atomics: get(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)? != 0,
         concurrent_managed_access: get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
+        passed_over: None,
     })
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 use std::ffi::c_void;
-use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::{self, CUfunction_attribute, CUlaunchAttributeID, CUresult};
+use cudarc::driver::sys::{CUfunction_attribute, CUresult};
 use cudarc::driver::{CudaFunction, CudaModule, CudaStream, DriverError, result};
 use cudarc::nvrtc::Ptx;
 
-use super::errors;
+use super::{cluster, errors};
 use crate::launch::{grid, lock};
 use crate::{Call, DeviceInfo, Dim3, Error, ErrorKind, Grid, Module};
 
@@ -135,35 +134,7 @@ impl Function {
             // SAFETY: the caller's promise. The driver copies the parameters before it returns.
             return unsafe { launch(function, blocks, threads, shared, stream, parameters) };
         };
-        let mut attributes = cluster_attributes(cluster, grid.is_cooperative());
-        let config = sys::CUlaunchConfig {
-            gridDimX: blocks.0,
-            gridDimY: blocks.1,
-            gridDimZ: blocks.2,
-            blockDimX: threads.0,
-            blockDimY: threads.1,
-            blockDimZ: threads.2,
-            sharedMemBytes: shared,
-            hStream: stream,
-            attrs: attributes.as_mut_ptr(),
-            numAttrs: 1 + u32::from(grid.is_cooperative()),
-        };
-        // SAFETY: as above. Older drivers lack this call, but any that has clusters has it.
-        unsafe {
-            sys::cuLaunchKernelEx(&config, function, parameters.as_mut_ptr(), ptr::null_mut())
-        }
-        .result()
+        // SAFETY: as above.
+        unsafe { cluster::launch(function, grid, cluster, shared, stream, parameters) }
     }
-}
-
-fn cluster_attributes(Dim3 { x, y, z }: Dim3, cooperative: bool) -> [sys::CUlaunchAttribute; 2] {
-    let blank = |id| {
-        let value = sys::CUlaunchAttributeValue { pad: [0; 64] };
-        sys::CUlaunchAttribute { id, pad: [0; 4], value }
-    };
-    let mut size = blank(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
-    (size.value.clusterDim.x, size.value.clusterDim.y, size.value.clusterDim.z) = (x, y, z);
-    let mut together = blank(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-    together.value.cooperative = cooperative.into();
-    [size, together]
 }

@@ -3,6 +3,7 @@
 //! Each device's work goes on one stream, which orders it. A launch that uses a peer's buffer
 //! joins that peer's stream before and after.
 
+mod cluster;
 mod discovery;
 mod errors;
 mod function;
@@ -14,13 +15,14 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
+pub(super) use discovery::first_usable;
 pub use discovery::gpus;
 use function::{Function, LoadedModule};
 
 use crate::launch::arguments::Lender;
 use crate::launch::lock;
 use crate::launch::module::Loaded;
-use crate::launch::platform::{Launch, Platform};
+use crate::launch::platform::{Launch, Location, Platform};
 use crate::{Call, DeviceInfo, Error, ErrorKind, Executor, Grid};
 
 pub(crate) struct Gpus {
@@ -193,6 +195,32 @@ impl Platform for Gpus {
             result::memcpy_dtoh_async(bytes, address as u64, stream.cu_stream())
         })?;
         self.synchronize(device)
+    }
+
+    unsafe fn set(
+        &self,
+        device: usize,
+        address: usize,
+        bytes: usize,
+        byte: u8,
+    ) -> Result<(), Error> {
+        // SAFETY: the range is allocated.
+        self.with(device, |stream| unsafe {
+            result::memset_d8_async(address as u64, byte, bytes, stream.cu_stream())
+        })
+    }
+
+    unsafe fn copy(&self, to: Location, from: Location, bytes: usize) -> Result<(), Error> {
+        let is_peers = from.device != to.device;
+        if is_peers {
+            self.order(from.device, to.device)?;
+        }
+        // SAFETY: both ranges are allocated, and the device can reach its peers' memory.
+        self.with(to.device, |stream| unsafe {
+            let (to, from) = (to.address as u64, from.address as u64);
+            result::memcpy_dtod_async(to, from, bytes, stream.cu_stream())
+        })?;
+        if is_peers { self.order(to.device, from.device) } else { Ok(()) }
     }
 
     fn prepare(&self, device: usize, grid: &Grid, call: &Call<'_>) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use atomscope::space::Global;
 use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut};
 
-use crate::launch::arguments::{Arguments, Foreign, Lender, Sent, lends};
+use crate::launch::arguments::{Arguments, Foreign, Lender, Sent, check_size, lends};
 use crate::{Arg, Writable};
 
 /// A borrowed cudarc slice.
@@ -76,7 +76,11 @@ where
 
 lends!(<T: Pod> &'a CudaSlice<T> as T, |slice, to| lend::<_, T>(slice.len(), slice, to));
 lends!(<T: Pod> &'a CudaView<'_, T> as T, |view, to| lend::<_, T>(view.len(), view, to));
-lends!(<T: Pod, W: Writable<Global, Value = T>> &'a mut CudaSlice<T> as W,
-    |slice, to| lend::<_, T>(slice.len(), slice, to));
-lends!(<T: Pod, W: Writable<Global, Value = T>> &'a mut CudaViewMut<'_, T> as W,
-    |view, to| lend::<_, T>(view.len(), view, to));
+lends!(<T: Pod, W: Writable<Global, Value = T>> &'a mut CudaSlice<T> as W, |slice, to| {
+    const { check_size::<W, T>() };
+    lend::<_, T>(slice.len(), slice, to)
+});
+lends!(<T: Pod, W: Writable<Global, Value = T>> &'a mut CudaViewMut<'_, T> as W, |view, to| {
+    const { check_size::<W, T>() };
+    lend::<_, T>(view.len(), view, to)
+});

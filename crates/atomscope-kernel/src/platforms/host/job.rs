@@ -1,14 +1,18 @@
 //! One kernel's launch on one rank.
 
+use std::rc::Rc;
+
+use crate::Grid;
 use crate::backend::block::{Block, Program, Shape};
+use crate::backend::cluster::Cluster;
 use crate::launch::platform::Launch;
-use crate::{Dim3, Grid};
 
 pub(super) struct Job<'a> {
     pub(super) kernel: &'a str,
     pub(super) rank: usize,
     pub(super) grid: Grid,
     program: Program<'a>,
+    shared_bytes: usize,
 }
 
 impl<'a> Job<'a> {
@@ -16,19 +20,26 @@ impl<'a> Job<'a> {
         let program = Program {
             code: call.host_code().expect("`prepare` has refused a call without it"),
             arguments: call.arguments.reader(),
-            shared_bytes: call.shared_bytes(),
         };
-        Self { kernel: call.entry(), rank: *device, grid: *grid, program }
+        Self {
+            kernel: call.entry(),
+            rank: *device,
+            grid: *grid,
+            program,
+            shared_bytes: call.shared_bytes(),
+        }
     }
 
-    pub(super) fn block(&self, index: Dim3) -> Block<'_> {
-        let Self { grid, program, .. } = self;
-        let shape = Shape {
-            blocks: grid.blocks(),
-            cluster: grid.cluster_or_block(),
-            threads: grid.threads(),
-        };
-        // SAFETY: the program comes from one `Call`.
-        unsafe { Block::new(program, shape, index) }
+    /// The blocks of the cluster that comes at `position` in the grid.
+    pub(super) fn cluster(&self, position: usize) -> impl Iterator<Item = Block<'_>> {
+        let (grid, size) = (self.grid, self.grid.cluster_or_block());
+        let shape = Shape { blocks: grid.blocks(), cluster: size, threads: grid.threads() };
+        let first = grid.clusters().index_at(position).zip(size, |index, size| index * size);
+        let cluster = Rc::new(Cluster::new(size.count(), self.shared_bytes));
+        (0..size.count()).map(move |rank| {
+            let index = first.zip(size.index_at(rank), |first, offset| first + offset);
+            // SAFETY: it all comes from one `Call`, and each rank is given once.
+            unsafe { Block::new(&self.program, shape, index, Rc::clone(&cluster), rank) }
+        })
     }
 }

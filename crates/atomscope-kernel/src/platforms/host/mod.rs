@@ -13,7 +13,7 @@ mod workers;
 use std::alloc::{self, Layout};
 use std::ptr;
 
-use crate::launch::platform::{ALIGN, Launch, Platform};
+use crate::launch::platform::{ALIGN, Launch, Location, Platform};
 use crate::launch::settings;
 use crate::{Call, DeviceInfo, Error, ErrorKind, Grid};
 
@@ -22,10 +22,11 @@ pub(crate) struct Host {
 }
 
 impl Host {
-    pub(crate) fn new(ranks: usize) -> Self {
+    pub(crate) fn new(ranks: usize, passed_over: Option<String>) -> Self {
         let info = DeviceInfo {
             multiprocessors: rayon::current_num_threads(),
             host_atomics: true,
+            passed_over,
             ..DeviceInfo::new(crate::Place::Host, "CPU".into())
         };
         Self { ranks: (0..ranks).map(|index| DeviceInfo { index, ..info.clone() }).collect() }
@@ -65,6 +66,21 @@ impl Platform for Host {
         let first = ptr::with_exposed_provenance::<u8>(address);
         // SAFETY: the caller may read that many bytes there.
         unsafe { first.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    unsafe fn set(&self, _: usize, address: usize, bytes: usize, byte: u8) -> Result<(), Error> {
+        // SAFETY: the caller owns that many bytes there.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write_bytes(byte, bytes) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, to: Location, from: Location, bytes: usize) -> Result<(), Error> {
+        let first = ptr::with_exposed_provenance_mut::<u8>(to.address);
+        // SAFETY: the caller owns the one range, may read the other, and keeps them apart.
+        unsafe {
+            first.copy_from_nonoverlapping(ptr::with_exposed_provenance(from.address), bytes)
+        };
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use corosensei::{Coroutine, CoroutineResult};
 use super::job::Job;
 use super::stacks::Stacks;
 use crate::backend::block::{Block, Wait, WarpOperation};
-use crate::{Dim3, Error, ErrorKind, ThreadId};
+use crate::{Error, ErrorKind, ThreadId};
 
 /// Dropping one that is suspended unwinds it, so a failed launch runs its threads' destructors.
 type Fiber = Coroutine<u32, (usize, Wait), ()>;
@@ -35,16 +35,19 @@ pub(super) struct Scheduler<'a> {
     parked: Vec<Option<(Wait, Fiber)>>,
     /// Whether this round has seen anything but spins.
     moved: bool,
+    /// While the block is at the cluster's barrier, the count of arrivals that completes it.
+    awaited_arrivals: Option<usize>,
 }
 
 impl<'a> Scheduler<'a> {
-    pub(super) fn new(job: &'a Job<'a>, index: Dim3) -> Self {
+    pub(super) fn new(job: &'a Job<'a>, block: Block<'a>) -> Self {
         Self {
             job,
-            block: Rc::new(job.block(index)),
+            block: Rc::new(block),
             ready: VecDeque::new(),
             parked: Vec::new(),
             moved: false,
+            awaited_arrivals: None,
         }
     }
 
@@ -53,12 +56,16 @@ impl<'a> Scheduler<'a> {
         loop {
             self.run_until_all_wait(stacks)?;
             if self.waits().next().is_none() {
+                self.block.cluster.has_lost_a_block.set(true);
                 return Ok(Progress::Finished);
             }
-            if self.complete_warp_operations()? || self.complete_barrier()? {
+            if self.complete_warp_operations()?
+                || self.complete_barrier()?
+                || self.complete_cluster_barrier()?
+            {
                 continue;
             }
-            if self.wake(Wait::Spin) {
+            if self.awaited_arrivals.is_some() || self.wake(Wait::Spin) {
                 return Ok(if std::mem::take(&mut self.moved) {
                     Progress::Moved
                 } else {
@@ -105,6 +112,7 @@ impl<'a> Scheduler<'a> {
                 // The fiber may have finished its thread and gone on to later ones.
                 let now = self.block.started.get();
                 let thread = if now == started { thread } else { now - 1 };
+                let thread = self.block.acting_for.take().unwrap_or(thread);
                 let message = format!("panicked: {}", panic_message(&*payload));
                 return Err(self.error(ErrorKind::Panic, thread, message));
             }
@@ -172,6 +180,43 @@ impl<'a> Scheduler<'a> {
             }
             _ => Ok(false),
         }
+    }
+
+    /// Called when no thread can run. Once all are here, the block waits for the cluster's others.
+    fn complete_cluster_barrier(&mut self) -> Result<bool, Error> {
+        let Some((waiter, _)) = self.waits().find(|&(_, wait)| wait == Wait::ClusterBarrier) else {
+            return Ok(false);
+        };
+        let block = Rc::clone(&self.block);
+        let (cluster, is_here) =
+            (&block.cluster, |thread| self.wait_of(thread) == Some(Wait::ClusterBarrier));
+        let cause = match (0..block.size).find(|&thread| !is_here(thread)) {
+            None => {
+                let awaited = *self.awaited_arrivals.get_or_insert_with(|| {
+                    cluster.arrivals.update(|arrivals| arrivals + 1);
+                    cluster.arrivals.get().next_multiple_of(cluster.blocks)
+                });
+                if cluster.arrivals.get() >= awaited {
+                    self.awaited_arrivals = None;
+                    return Ok(self.wake(Wait::ClusterBarrier));
+                }
+                cluster.has_lost_a_block.get().then(|| "another block has ended".to_owned())
+            }
+            Some(_) => (0..block.size).find_map(|thread| match self.wait_of(thread) {
+                None => Some(format!("thread {thread} of its block has returned")),
+                Some(Wait::Barrier | Wait::VotingBarrier(_)) => {
+                    Some(format!("thread {thread} waits at a block barrier"))
+                }
+                Some(_) => None,
+            }),
+        };
+        cause.map_or(Ok(false), |cause| {
+            let message = format!(
+                "waits at a cluster barrier, which can never complete because {cause}: every \
+                 thread of a cluster must reach each one"
+            );
+            Err(self.error(ErrorKind::Deadlock, waiter, message))
+        })
     }
 
     /// Called when no thread can run. As on a GPU, lanes that have returned are not waited for.
@@ -274,6 +319,7 @@ fn lanes(mask: u32) -> impl DoubleEndedIterator<Item = usize> {
 fn describe(wait: Wait) -> String {
     match wait {
         Wait::Barrier | Wait::VotingBarrier(_) => "a block barrier".into(),
+        Wait::ClusterBarrier => "a cluster barrier".into(),
         Wait::Spin => "a spin".into(),
         Wait::Warp { operation, mask, .. } => {
             format!("a warp {operation:?} with mask {mask:#010x}").to_lowercase()

@@ -14,6 +14,7 @@ use super::scheduler::{Progress, Scheduler};
 use super::stacks::Stacks;
 use super::watchdog::Watchdog;
 use crate::Error;
+use crate::backend::sleep::RunsKernel;
 
 // A waiting thread holds a stack, which is two memory mappings, and Linux allows a process 65,530.
 /// The most threads in the blocks that workers take on because their others spin.
@@ -69,6 +70,7 @@ fn cluster_threads(job: &Job<'_>) -> usize {
 
 impl<'a> Queue<'a> {
     fn work(&self) {
+        let _mark = RunsKernel::new();
         let mut worker =
             Worker { queue: self, claimed: 0..0, blocks: Vec::new(), stacks: Stacks::default() };
         if let Err(error) = worker.run() {
@@ -142,13 +144,9 @@ impl<'a> Worker<'_, 'a> {
             return false;
         }
         self.claimed.start += 1;
-        let size = job.grid.cluster_or_block();
-        let first = job.grid.clusters().index_at(cluster).zip(size, |index, size| index * size);
         let reserved = if is_extra { job.grid.threads().count() } else { 0 };
-        for member in 0..size.count() {
-            let index = first.zip(size.index_at(member), |first, offset| first + offset);
-            self.blocks.push((Scheduler::new(job, index), reserved));
-        }
+        self.blocks
+            .extend(job.cluster(cluster).map(|block| (Scheduler::new(job, block), reserved)));
         true
     }
 

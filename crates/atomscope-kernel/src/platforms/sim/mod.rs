@@ -12,7 +12,7 @@ pub use settings::{Checking, Simulator};
 use crate::launch::arguments::Lender;
 use crate::launch::lock;
 use crate::launch::module::Loaded;
-use crate::launch::platform::{Launch, Platform};
+use crate::launch::platform::{Launch, Location, Platform};
 use crate::{Call, DeviceInfo, Error, ErrorKind, Finding, Grid, Module, Place};
 
 pub(crate) struct Sim {
@@ -195,6 +195,25 @@ impl Platform for Sim {
 
     unsafe fn read(&self, _: usize, address: usize, bytes: &mut [u8]) -> Result<(), Error> {
         Ok(lock(&self.machine).read(address as u64, bytes)?)
+    }
+
+    unsafe fn set(
+        &self,
+        device: usize,
+        address: usize,
+        bytes: usize,
+        byte: u8,
+    ) -> Result<(), Error> {
+        let mut machine = lock(&self.machine);
+        machine.fill(self.streams[device], address as u64, &[byte], bytes as u64)?;
+        Ok(machine.synchronize(Work::All)?)
+    }
+
+    unsafe fn copy(&self, to: Location, from: Location, bytes: usize) -> Result<(), Error> {
+        let mut machine = lock(&self.machine);
+        let stream = self.streams[to.device];
+        machine.copy(stream, to.address as u64, from.address as u64, bytes as u64)?;
+        Ok(machine.synchronize(Work::All)?)
     }
 
     fn prepare(&self, device: usize, _: &Grid, call: &Call<'_>) -> Result<(), Error> {

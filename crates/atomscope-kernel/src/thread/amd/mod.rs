@@ -3,10 +3,13 @@
 //! So a barrier or a warp operation works only where its lanes reach it together. The build keeps
 //! the compiler from copying one into the arms of a branch.
 
+#[path = "../unclustered.rs"]
+mod cluster;
 mod entry;
 #[path = "../gpu.rs"]
 mod gpu;
 pub(crate) mod math;
+pub(crate) mod sleep;
 mod warp;
 
 use core::arch::amdgpu;

@@ -1,7 +1,8 @@
 //! How a function becomes a PTX entry.
 
-/// Defines the entry called `$name`. Comments in its PTX carry the hash of its parameters, and the
-/// size of block from which `atomscope-build` writes the launch bounds: Rust has no way to.
+/// Defines the entry called `$name`. Comments in its PTX carry the hash of its parameters, its
+/// crate, and the size of block from which `atomscope-build` writes the launch bounds: Rust has no
+/// way to.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __entry {
@@ -17,6 +18,7 @@ macro_rules! __entry {
             unsafe {
                 ::core::arch::asm!(
                     ::core::concat!("// atomscope signature ", $name, " {}"),
+                    ::core::concat!("// atomscope module ", ::core::module_path!()),
                     const $signature,
                     options(nomem, nostack),
                 );

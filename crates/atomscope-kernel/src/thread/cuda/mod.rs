@@ -4,12 +4,15 @@
 //! a branch. So only forms that tolerate copies appear here: `barrier.sync`, never `bar.sync`, and
 //! warp instructions with an explicit mask, which meet by mask and not by address.
 
+#[cfg_attr(not(target_feature = "sm_90"), path = "../unclustered.rs")]
+mod cluster;
 mod entry;
 #[path = "../gpu.rs"]
 mod gpu;
 mod indices;
 pub(crate) mod math;
 mod shared;
+pub(crate) mod sleep;
 mod warp;
 
 use core::arch::asm;

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::rc::Rc;
 
 use corosensei::Yielder;
 
+use super::cluster::Cluster;
 use crate::Dim3;
 use crate::param::wire::Reader;
 
@@ -23,7 +25,6 @@ pub(crate) struct Shape {
 pub(crate) struct Program<'a> {
     pub(crate) code: Code,
     pub(crate) arguments: Reader<'a>,
-    pub(crate) shared_bytes: usize,
 }
 
 /// Why a thread cannot go on.
@@ -31,6 +32,7 @@ pub(crate) struct Program<'a> {
 pub(crate) enum Wait {
     Barrier,
     VotingBarrier(bool),
+    ClusterBarrier,
     Spin,
     Warp { operation: WarpOperation, mask: u32, value: u32, source: u32 },
 }
@@ -46,10 +48,6 @@ pub(crate) enum WarpOperation {
 /// A fiber yields its thread and what that waits for, and is resumed with the result.
 pub(crate) type Suspender = Yielder<u32, (usize, Wait)>;
 
-#[derive(Clone, Default)]
-#[repr(align(16))]
-struct SharedUnit(#[allow(dead_code)] Cell<[u8; 16]>);
-
 /// A block that is running on this OS thread.
 pub(crate) struct Block<'a> {
     program: &'a Program<'a>,
@@ -60,15 +58,25 @@ pub(crate) struct Block<'a> {
     pub(crate) count: usize,
     /// How many threads have been started.
     pub(crate) started: Cell<usize>,
-    shared: Box<[SharedUnit]>,
+    /// The thread whose part of a loop has panicked, if another was running it.
+    pub(crate) acting_for: Cell<Option<usize>>,
+    pub(crate) cluster: Rc<Cluster>,
+    pub(crate) rank: usize,
     began_unwinding: bool,
 }
 
 impl<'a> Block<'a> {
     /// # Safety
     ///
-    /// The program's code, arguments and shared memory are those of one `Call`.
-    pub(crate) unsafe fn new(program: &'a Program<'a>, shape: Shape, index: Dim3) -> Self {
+    /// The program and the cluster's shared memory are those of one `Call`, and the block is the
+    /// cluster's only one of that rank.
+    pub(crate) unsafe fn new(
+        program: &'a Program<'a>,
+        shape: Shape,
+        index: Dim3,
+        cluster: Rc<Cluster>,
+        rank: usize,
+    ) -> Self {
         Self {
             program,
             shape,
@@ -77,8 +85,9 @@ impl<'a> Block<'a> {
             size: shape.threads.count(),
             count: shape.blocks.count(),
             started: Cell::new(0),
-            shared: vec![SharedUnit::default(); program.shared_bytes / size_of::<SharedUnit>()]
-                .into(),
+            acting_for: Cell::new(None),
+            cluster,
+            rank,
             began_unwinding: std::thread::panicking(),
         }
     }
@@ -91,7 +100,7 @@ impl<'a> Block<'a> {
 
     #[inline(always)]
     pub(crate) fn shared_memory(&self) -> *mut u8 {
-        self.shared.as_ptr().cast_mut().cast()
+        self.cluster.shared_memory(self.rank)
     }
 }
 

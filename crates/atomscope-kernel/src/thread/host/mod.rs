@@ -1,7 +1,10 @@
 //! A thread on the host: the same calls as on the device, answered by its block.
 
 pub(crate) mod block;
+pub(crate) mod cluster;
 mod indices;
+pub(crate) mod rounds;
+pub(crate) mod sleep;
 mod warp;
 
 use std::sync::LazyLock;
@@ -57,6 +60,23 @@ impl<'k> Thread<'k> {
     #[inline]
     pub(crate) fn barrier_count(self, vote: bool) -> u32 {
         self.runner.suspend(self.id, Wait::VotingBarrier(vote))
+    }
+
+    #[inline]
+    pub(crate) fn cluster_barrier(self) {
+        self.runner.suspend(self.id, Wait::ClusterBarrier);
+    }
+
+    #[inline]
+    pub(crate) fn cluster_rank(self) -> usize {
+        self.runner.block.rank
+    }
+
+    /// The same place in the shared memory of the block of that rank, which the cluster has.
+    #[inline]
+    pub(crate) fn in_rank(self, own: *const u8, rank: usize) -> *const u8 {
+        let offset = own.addr() - self.shared_memory().addr();
+        self.runner.block.cluster.shared_memory(rank).wrapping_add(offset)
     }
 
     #[inline]

@@ -151,6 +151,9 @@ impl Bundle<'_> {
         for (index, test) in tests.iter().enumerate() {
             let mut test = self.command(&test.path());
             test.args(["--include-ignored", "--test-threads=1", "on_gpu"]);
+            if atomscope_kernel::gpus()?.len() < 2 {
+                test.args(["--skip", "on_gpus"]);
+            }
             let end = share(Instant::now(), end, tests.len() - index);
             worst = worst.max(watch.run(&mut test, end)?);
         }
