@@ -10,6 +10,7 @@ use atomscope::space::Global;
 use bytemuck::Pod;
 
 use super::platform::ALIGN;
+use super::spare::Spare;
 use super::view::{Cells, View, ViewMut};
 use crate::{Error, ErrorKind, Executor, Writable};
 
@@ -28,6 +29,8 @@ struct Memory {
     owner: Executor,
     address: usize,
     bytes: usize,
+    /// The size of the whole allocation, if it is to be kept for another temporary buffer.
+    kept_bytes: Option<usize>,
 }
 
 impl Executor {
@@ -48,7 +51,19 @@ impl Executor {
     ///
     /// As for [`upload`](Self::upload).
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        Buffer::zeros(self, len)
+        Buffer::zeros(self, len, Memory::zeros)
+    }
+
+    /// Like [`zeros`](Self::zeros), for the working memory of a call that is made again and again.
+    ///
+    /// When the buffer is dropped, the executor keeps its memory for the next such buffer. So once
+    /// it has enough, nothing is allocated or freed, each of which makes a GPU wait.
+    ///
+    /// # Errors
+    ///
+    /// As for [`upload`](Self::upload).
+    pub fn temporary<T: Pod>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        Buffer::zeros(self, len, Memory::temporary)
     }
 
     /// A buffer for a kernel's `&[Locked<T, Global>]`, with these values, all unlocked.
@@ -117,7 +132,7 @@ impl<T: Pod> Buffer<T> {
 
 impl<T: Pod> Buffer<Locked<T>> {
     fn locked(owner: &Executor, values: &[T]) -> Result<Self, Error> {
-        let mut buffer = Self::zeros(owner, values.len())?;
+        let mut buffer = Self::zeros(owner, values.len(), Memory::zeros)?;
         let mut bytes = vec![0; buffer.memory.bytes];
         // A `Locked` starts with its value, and a lock of zeroes is free.
         for (cell, value) in bytes.chunks_exact_mut(size_of::<Locked<T>>()).zip(values) {
@@ -140,7 +155,11 @@ impl<T: Pod> Buffer<Locked<T>> {
 
 impl<T> Buffer<T> {
     /// Only for a `T` that may be all zeroes.
-    fn zeros(owner: &Executor, len: usize) -> Result<Self, Error> {
+    fn zeros(
+        owner: &Executor,
+        len: usize,
+        memory: fn(&Executor, usize) -> Result<Memory, Error>,
+    ) -> Result<Self, Error> {
         const { assert!(align_of::<T>() <= ALIGN, "a buffer is aligned to 256 bytes at most") };
         let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize);
         let bytes = bytes.ok_or_else(|| {
@@ -148,7 +167,7 @@ impl<T> Buffer<T> {
                 format!("{len} elements of {} bytes do not fit in memory", size_of::<T>());
             Error::new(ErrorKind::OutOfMemory, message)
         })?;
-        Ok(Self { memory: Memory::zeros(owner, bytes)?, len, elements: PhantomData })
+        Ok(Self { memory: memory(owner, bytes)?, len, elements: PhantomData })
     }
 
     /// Lends the buffer for writing to several parameters or devices at once, all as `W`.
@@ -221,7 +240,23 @@ impl Memory {
             // SAFETY: the size is not zero.
             _ => unsafe { owner.platform().allocate(owner.device(), bytes) }?,
         };
-        Ok(Self { owner: owner.clone(), address, bytes })
+        Ok(Self { owner: owner.clone(), address, bytes, kept_bytes: None })
+    }
+
+    fn temporary(owner: &Executor, bytes: usize) -> Result<Self, Error> {
+        if bytes == 0 {
+            return Self::zeros(owner, 0);
+        }
+        let Some(Spare { address, bytes: kept, .. }) = owner.spares().take(owner.device(), bytes)
+        else {
+            // With room to grow, so that rising sizes leave few allocations behind.
+            let kept = bytes.next_power_of_two().clamp(ALIGN, isize::MAX as usize);
+            let mut memory = Self::zeros(owner, kept)?;
+            (memory.bytes, memory.kept_bytes) = (bytes, Some(kept));
+            return Ok(memory);
+        };
+        let mut memory = Self { owner: owner.clone(), address, bytes, kept_bytes: Some(kept) };
+        memory.bytes_mut().fill(0).map(|()| memory)
     }
 
     fn bytes(&self) -> View<'_, u8> {
@@ -237,7 +272,11 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if self.bytes > 0 {
+        if let Some(bytes) = self.kept_bytes {
+            let spare = Spare { device: self.owner.device(), address: self.address, bytes };
+            // SAFETY: this was the allocation's only owner. Its next use follows every earlier one.
+            unsafe { self.owner.spares().give(spare) };
+        } else if self.bytes > 0 {
             // SAFETY: this is the whole allocation, and its only owner.
             unsafe { self.owner.platform().free(self.owner.device(), self.address, self.bytes) };
         }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::arguments::{Lender, Region};
 use super::platform::{Launch, Platform};
+use super::spare::Spares;
 use super::{grid, lock, settings};
 use crate::{Call, DeviceInfo, Dim3, Error, Grid, Place};
 
@@ -30,6 +31,13 @@ struct Group {
     debug: AtomicBool,
     prints_timings: bool,
     timings: Mutex<BTreeMap<String, Timing>>,
+    spares: Spares,
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.spares.free(&*self.platform);
+    }
 }
 
 /// The time that one kernel has taken under [`Executor::set_debug`].
@@ -50,6 +58,7 @@ impl Executor {
             debug: AtomicBool::new(debug),
             prints_timings: debug,
             timings: Mutex::default(),
+            spares: Spares::default(),
         };
         Self { group: Arc::new(group), device: 0 }
     }
@@ -123,6 +132,10 @@ impl Executor {
 
     pub(crate) fn platform_as<P: Platform>(&self) -> Option<&P> {
         (self.platform() as &dyn Any).downcast_ref()
+    }
+
+    pub(super) fn spares(&self) -> &Spares {
+        &self.group.spares
     }
 
     pub(crate) fn device(&self) -> usize {

@@ -16,6 +16,7 @@ pub(crate) mod module;
 pub(crate) mod platform;
 pub(crate) mod raw;
 pub(crate) mod settings;
+mod spare;
 pub(crate) mod target;
 pub(crate) mod view;
 

@@ -76,6 +76,23 @@ impl<'a, T> View<'a, T> {
         Ok(Self { address, len: (end - start) as usize, ..self })
     }
 
+    /// The same bytes as elements of another type.
+    ///
+    /// # Errors
+    ///
+    /// Unless they are a whole number of those.
+    pub fn cast<U: Pod>(self) -> Result<View<'a, U>, Error>
+    where
+        T: Pod,
+    {
+        let (bytes, size) = (self.bytes(), size_of::<U>());
+        if size == 0 || !bytes.is_multiple_of(size) {
+            return Err(Error::invalid(format!("{bytes} bytes are not whole elements of {size}")));
+        }
+        // SAFETY: they are the same bytes. A launch refuses them if they are not aligned.
+        Ok(unsafe { View::new(self.owner, self.address, bytes / size) })
+    }
+
     /// Copies the elements to the host.
     ///
     /// # Errors
