@@ -104,6 +104,11 @@ impl Module {
         self.capabilities().into_iter().map(Target::Sm).collect()
     }
 
+    /// Whether `atomscope-build` made it, so that its layout is known.
+    pub(crate) fn is_built(&self) -> bool {
+        matches!(self.source, Source::Built(_))
+    }
+
     fn images(&self) -> Vec<(u32, &str)> {
         match &self.source {
             Source::Built(images) => images.unwrap_or_default().to_vec(),

@@ -136,3 +136,28 @@ fn what_is_only_read_loads_whole_by_the_non_coherent_path_and_cells_do_not() {
     assert_eq!(loads("read_each"), ["ld.global.b64", "ld.global.nc.v2.b16", "ld.global.nc.v4.b32"]);
     assert!(loads("copy_wide_u32_4").contains(&"ld.global.nc.v4.b32"));
 }
+
+#[on_executors]
+fn a_temporary_buffer_is_zeroed_memory_of_an_earlier_one(exec: &Executor) {
+    let mut first = exec.temporary::<u32>(100).unwrap();
+    first.fill(7).unwrap();
+    let (address, other) = (first.as_ptr().addr(), exec.temporary::<u32>(100).unwrap());
+    assert_ne!(other.as_ptr().addr(), address);
+    drop(first);
+    assert_ne!(exec.temporary::<u32>(200).unwrap().as_ptr().addr(), address);
+    let second = exec.temporary::<u64>(64).unwrap();
+    assert_eq!((second.as_ptr().addr(), second.download().unwrap()), (address, vec![0; 64]));
+}
+
+#[on_executors]
+fn a_view_is_cast_to_whole_elements(exec: &Executor) {
+    let bytes = exec.upload(&[1u8, 0, 2, 0, 3, 0]).unwrap();
+    let halves = bytes.view(..).unwrap().cast::<u16>().unwrap();
+    assert_eq!(halves.download().unwrap(), [1, 2, 3]);
+    assert_fails(halves.cast::<u32>(), ErrorKind::InvalidArgument, &["6 bytes"]);
+
+    let pair = halves.view(1..).unwrap().cast::<[u16; 2]>().unwrap();
+    let (quads, mut cells) = (exec.zeros(1).unwrap(), exec.zeros(1).unwrap());
+    let launched = exec.launch(alone(), read_each(&quads, pair, &mut cells));
+    assert_fails(launched, ErrorKind::InvalidArgument, &["`pair` must be aligned to 4 bytes"]);
+}

@@ -8,13 +8,14 @@ use cudarc::driver::sys::{CUfunction_attribute, CUresult};
 use cudarc::driver::{CudaFunction, CudaModule, CudaStream, DriverError, result};
 use cudarc::nvrtc::Ptx;
 
-use super::{cluster, errors};
+use super::{cluster, errors, single};
 use crate::launch::{grid, lock};
 use crate::{Call, DeviceInfo, Dim3, Error, ErrorKind, Grid, Module};
 
 pub(super) struct LoadedModule {
     stream: Arc<CudaStream>,
-    module: Arc<CudaModule>,
+    /// `None` if each kernel is loaded as a module of its own, which its function keeps alive.
+    whole: Option<Arc<CudaModule>>,
     functions: Mutex<HashMap<String, Arc<Function>>>,
 }
 
@@ -31,8 +32,11 @@ impl LoadedModule {
                 "the PTX has a NUL byte, so it is not text",
             ));
         }
-        let module = stream.context().load_module(Ptx::from_src(text)).map_err(errors::driver)?;
-        Ok(Self { stream: Arc::clone(stream), module, functions: Mutex::default() })
+        let whole = match module.is_built() && single::can_split(text) {
+            true => None,
+            false => Some(compile(stream, text)?),
+        };
+        Ok(Self { stream: Arc::clone(stream), whole, functions: Mutex::default() })
     }
 
     pub(super) fn function(
@@ -44,7 +48,14 @@ impl LoadedModule {
         if let Some(function) = functions.get(call.entry()) {
             return Ok(Arc::clone(function));
         }
-        let function = match self.load(on, call.entry()) {
+        let module = match &self.whole {
+            Some(whole) => Arc::clone(whole),
+            None => {
+                let text = call.module().ptx(on.capability.unwrap_or_default())?;
+                compile(&self.stream, &single::only(text, call.entry()))?
+            }
+        };
+        let function = match self.load(&module, on, call.entry()) {
             Ok(function) => Arc::new(function),
             Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND)) => {
                 return Err(call.module().missing_entry());
@@ -55,12 +66,17 @@ impl LoadedModule {
         Ok(function)
     }
 
-    fn load(&self, device: &DeviceInfo, entry: &str) -> Result<Function, DriverError> {
+    fn load(
+        &self,
+        module: &Arc<CudaModule>,
+        device: &DeviceInfo,
+        entry: &str,
+    ) -> Result<Function, DriverError> {
         if entry.contains('\0') {
             return Err(DriverError(CUresult::CUDA_ERROR_NOT_FOUND));
         }
         self.stream.context().bind_to_thread()?;
-        let handle = self.module.load_function(entry)?;
+        let handle = module.load_function(entry)?;
         let max_threads = handle.max_threads_per_block()? as usize;
         let max_shared_bytes =
             device.max_shared_bytes.saturating_sub(handle.shared_size_bytes()? as usize);
@@ -69,6 +85,10 @@ impl LoadedModule {
         handle.set_attribute(opt_in, max_shared_bytes as i32)?;
         Ok(Function { handle, max_threads, max_shared_bytes })
     }
+}
+
+fn compile(stream: &CudaStream, text: &str) -> Result<Arc<CudaModule>, Error> {
+    stream.context().load_module(Ptx::from_src(text)).map_err(errors::driver)
 }
 
 impl Drop for LoadedModule {

@@ -7,6 +7,7 @@ mod cluster;
 mod discovery;
 mod errors;
 mod function;
+mod single;
 mod slices;
 
 use std::any::Any;
