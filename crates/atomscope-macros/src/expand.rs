@@ -140,6 +140,8 @@ fn body(kernel: &Kernel, mut function: syn::ItemFn) -> TokenStream {
         },
         false => quote!(#(#carved)* __memory.finish(); #run),
     };
+    // In a dependency's device build, nothing else uses a constant that gives the block's size.
+    let block = block(kernel).into_iter();
     quote! {
         #[inline(always)]
         #function
@@ -150,6 +152,7 @@ fn body(kernel: &Kernel, mut function: syn::ItemFn) -> TokenStream {
             __ctx: ::atomscope_kernel::Ctx<'__launch>,
             #(#heads: #private::Head<#types>, #tails: #private::Tail<#types>,)*
         ) #clause {
+            #(let _ = #block;)*
             unsafe {
                 let mut __memory = #private::SharedMemory::new(__ctx);
                 #run
