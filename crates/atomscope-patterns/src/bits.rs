@@ -17,14 +17,12 @@ pub(crate) fn from_bits<T: Pod>(bits: u128) -> T {
 }
 
 /// Whether the two are one type. The compiler folds this away.
-#[cfg(atomscope_device)]
 #[inline(always)]
 pub(crate) fn is<A: 'static, B: 'static>() -> bool {
     core::any::TypeId::of::<A>() == core::any::TypeId::of::<B>()
 }
 
 /// The same bits as another type, for where [`is`] has shown what a generic one is.
-#[cfg(atomscope_device)]
 #[inline(always)]
 pub(crate) fn cast<From: Pod, To: Pod>(value: From) -> To {
     from_bits(to_bits(value))

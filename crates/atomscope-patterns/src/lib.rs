@@ -51,7 +51,7 @@ pub use exact::{ExactFloat, ExactSum, ExactTotal};
 pub use log::{DebugLog, LogValue};
 pub use reduce::{
     Combine, Fold, Operator, OutOfRange, Reduction, Scatter, Scratch, Target, Total, block_reduce,
-    for_each, histogram, reduce, reduce_if, reduce_segments, warp_reduce,
+    for_each, histogram, reduce, reduce_if, reduce_segments, warp_combine, warp_reduce,
 };
 pub use sync::{GridBarrier, MissingRank, Mutex, MutexGuard, PeerBarrier};
 #[cfg(not(atomscope_device))]

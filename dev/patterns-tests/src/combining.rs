@@ -3,6 +3,8 @@
 use atomscope_kernel::prelude::*;
 use atomscope_patterns::op::{Add, Max, Min, Xor};
 use atomscope_patterns::*;
+use half::bf16;
+use num_complex::Complex;
 
 /// Reduces `values[skip..]`, which need not be aligned, and then only its positive values.
 #[kernel(instances(<i8, Add>, <i32, Add>, <u16, Xor>, <f64, Min>, <ExactTotal<f32>, Add>, <ExactTotal<f64>, Add>))]
@@ -61,7 +63,10 @@ pub fn sum_segments<A: Total>(
 }
 
 /// A scatter on any grid. It counts the indices that were refused.
-#[kernel(instances(<u8, Add>, <i16, Add>, <f32, Max>, <u64, Min>, <ExactTotal<f64>, Add>))]
+#[kernel(instances(
+    <u8, Add>, <i16, Add>, <f32, Max>, <u64, Min>, <ExactTotal<f64>, Add>,
+    <f32, Add>, <bf16, Add>, <Complex<f32>, Add>,
+))]
 pub fn scatter<A: Total, O: Fold<A> + Default>(
     t: Ctx,
     indices: &[u32],

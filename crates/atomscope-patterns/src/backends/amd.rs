@@ -8,6 +8,6 @@ pub(crate) fn reduce_words<F>(_mask: u32, _word: u32, _signed: bool) -> Option<u
 
 /// The instructions' treatment of NaN and zeros differs by architecture and by mode.
 #[inline(always)]
-pub(crate) fn extreme<F, T>(_: T, _: T) -> Option<T> {
+pub(crate) fn extreme<T>(_: T, _: T, _greater: bool) -> Option<T> {
     None
 }

@@ -41,27 +41,25 @@ pub(crate) fn reduce_words<F: Op>(mask: u32, word: u32, signed: bool) -> Option<
     }
 }
 
-/// `Min` or `Max` of two floats, with no branch.
+/// The lesser or the greater of two `f32`s or `f64`s. One NaN loses, and -0 is less than +0.
 #[inline(always)]
-pub(crate) fn extreme<F: Op, T: Pod>(a: T, b: T) -> Option<T> {
+pub(crate) fn extreme<T: Pod>(a: T, b: T, greater: bool) -> Option<T> {
     macro_rules! native {
         ($form:literal, $float:ty, $class:ident) => {{
-            let (old, new, kept): ($float, $float, $float);
-            (old, new) = (cast(a), cast(b));
+            let kept: $float;
             // SAFETY: it only computes a register.
             unsafe {
-                asm!(concat!($form, " {}, {}, {};"), out($class) kept, in($class) old,
-                    in($class) new, options(pure, nomem, nostack));
+                asm!(concat!($form, " {}, {}, {};"), out($class) kept, in($class) cast::<T, $float>(a),
+                    in($class) cast::<T, $float>(b), options(pure, nomem, nostack));
             }
-            // Of two NaNs the instruction would make a third, where the host keeps the first.
-            Some(if new.is_nan() { a } else { cast(kept) })
+            Some(cast(kept))
         }};
     }
-    match (is::<T, f32>(), is::<T, f64>()) {
-        (true, _) if is::<F, Min>() => native!("min.f32", f32, reg32),
-        (true, _) if is::<F, Max>() => native!("max.f32", f32, reg32),
-        (_, true) if is::<F, Min>() => native!("min.f64", f64, reg64),
-        (_, true) if is::<F, Max>() => native!("max.f64", f64, reg64),
+    match greater {
+        false if is::<T, f32>() => native!("min.f32", f32, reg32),
+        true if is::<T, f32>() => native!("max.f32", f32, reg32),
+        false if is::<T, f64>() => native!("min.f64", f64, reg64),
+        true if is::<T, f64>() => native!("max.f64", f64, reg64),
         _ => None,
     }
 }

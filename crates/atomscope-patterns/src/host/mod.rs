@@ -18,19 +18,20 @@
 //! ```
 //!
 //! Each worker takes one run of the items and, where there are enough items to pay for that, a
-//! private copy of the bins. With more bins than that, the workers share them through atomics.
+//! private copy of the bins. With more bins than that, the workers deal the items out by index, and
+//! each part of the bins is filled by one of them. No atomic is needed either way.
+
+mod spread;
 
 use std::ops::Range;
 
 use atomscope::op::Add;
 use atomscope::prelude::*;
 use rayon::prelude::*;
+use spread::{GRAIN, spread};
 
 use crate::error::{Error, check_indices, check_pairs};
-use crate::reduce::{Fold, Total, to_index, word_count};
-
-/// Fewer items than this are not worth waking another thread for.
-pub(crate) const GRAIN: usize = 1 << 14;
+use crate::reduce::{Fold, Total, to_index};
 
 /// Combines `values` with `start`.
 ///
@@ -54,6 +55,19 @@ fn reduce_halves<A: Total>(op: &(impl Fold<A> + Sync), values: &[A::Item]) -> A 
     }
     op.settle(&mut total, partial);
     total
+}
+
+/// Combines `values[offsets[s]..offsets[s + 1]]` into `totals[s]`. The offsets have been checked.
+pub(crate) fn reduce_segments<A: Total>(
+    op: impl Fold<A> + Sync,
+    values: &[A::Item],
+    offsets: &[usize],
+    totals: &mut [A],
+) {
+    let op = &op;
+    let segments = totals.par_iter_mut().zip(offsets.par_windows(2));
+    let filled = segments.filter(|(_, ends)| ends[0] < ends[1]);
+    filled.for_each(|(total, ends)| op.merge(total, &reduce_halves(op, &values[ends[0]..ends[1]])));
 }
 
 /// Adds one to `counts[key]` for each of `keys`. The counts wrap.
@@ -105,97 +119,4 @@ pub fn scatter<A: Total, I: Integer>(
         return Ok(());
     }
     check_indices(indices.iter().copied(), targets.len())
-}
-
-/// Combines the `len` pairs of an index and a value. Says whether every index was in range.
-fn spread<A: Total, Pairs: Iterator<Item = (usize, A::Item)>>(
-    op: &(impl Fold<A> + Sync),
-    len: usize,
-    pairs: &(impl Fn(Range<usize>) -> Pairs + Sync),
-    targets: &mut [A],
-) -> bool {
-    let workers = rayon::current_num_threads().min(len / GRAIN);
-    if workers <= 1 {
-        return fill(*op, pairs(0..len), targets);
-    }
-    let each = len.div_ceil(workers);
-    let run = |worker: usize| pairs(worker * each..len.min((worker + 1) * each));
-    // Clearing and merging a copy pays only while its words are few beside the atomics it saves.
-    let copied_words = (workers - 1).saturating_mul(size_of_val(targets).div_ceil(4));
-    if copied_words > len / 2
-        && let Some(words) = as_atomics(targets)
-    {
-        let in_range = (0..workers).into_par_iter().map(|worker| share(*op, run(worker), words));
-        return in_range.reduce(|| true, |a, b| a && b);
-    }
-    through_copies(op, workers, &run, targets)
-}
-
-/// Worker 0 needs no copy: it has the targets to itself until the others are merged.
-fn through_copies<A: Total, Pairs: Iterator<Item = (usize, A::Item)>>(
-    op: &(impl Fold<A> + Sync),
-    workers: usize,
-    run: &(impl Fn(usize) -> Pairs + Sync),
-    targets: &mut [A],
-) -> bool {
-    let bins = targets.len();
-    let fill_copy = |worker| {
-        let mut copy = vec![op.blank_total(); bins];
-        (fill(*op, run(worker), &mut copy), copy)
-    };
-    let (in_range, copies): (_, Vec<_>) = rayon::join(
-        || fill(*op, run(0), targets),
-        || (1..workers).into_par_iter().with_max_len(1).map(fill_copy).collect(),
-    );
-    targets.par_chunks_mut(GRAIN).enumerate().for_each(|(chunk, totals)| {
-        for (_, copy) in &copies {
-            let theirs = &copy[chunk * GRAIN..];
-            totals.iter_mut().zip(theirs).for_each(|(total, other)| op.merge(total, other));
-        }
-    });
-    in_range && copies.iter().all(|&(in_range, _)| in_range)
-}
-
-fn fill<A: Total>(
-    op: impl Fold<A>,
-    pairs: impl Iterator<Item = (usize, A::Item)>,
-    bins: &mut [A],
-) -> bool {
-    let mut in_range = true;
-    for (index, value) in pairs {
-        match bins.get_mut(index) {
-            Some(bin) => op.settle(bin, op.lift(value)),
-            None => {
-                std::hint::cold_path();
-                in_range = false;
-            }
-        }
-    }
-    in_range
-}
-
-fn share<A: Total>(
-    op: impl Fold<A>,
-    pairs: impl Iterator<Item = (usize, A::Item)>,
-    words: &[Atomic<A::Word>],
-) -> bool {
-    let each = word_count::<A>();
-    let mut in_range = true;
-    for (index, value) in pairs {
-        if index < words.len() / each {
-            op.publish(&words[index * each..][..each], op.lift(value), System);
-        } else {
-            in_range = false;
-        }
-    }
-    in_range
-}
-
-/// The totals' words as atomics, unless they lack the alignment, as a `[u32; 2]` may.
-fn as_atomics<A: Total>(totals: &mut [A]) -> Option<&[Atomic<A::Word>]> {
-    let words: &mut [A::Word] = bytemuck::cast_slice_mut(totals);
-    let first = words.as_mut_ptr().cast::<Atomic<A::Word>>();
-    // SAFETY: an atomic has its value's size, the address is aligned for it, and the result keeps
-    // the words borrowed exclusively.
-    first.is_aligned().then(|| unsafe { std::slice::from_raw_parts(first, words.len()) })
 }

@@ -1,7 +1,7 @@
 //! Short bounds for "there is a kernel for these types".
 
 use atomscope::Integer;
-use atomscope_kernel::{Buffer, Call};
+use atomscope_kernel::{Buffer, Call, View, ViewMut};
 
 use crate::reduce::{Fold, Total};
 
@@ -9,11 +9,12 @@ use crate::reduce::{Fold, Total};
 ///
 /// | Operator | Totals |
 /// |---|---|
-/// | `Add`, `Min`, `Max` | `u32`, `i32`, `u64`, `i64`, `f32`, `f64` |
-/// | `Add` | `u8`, `u16`, `ExactTotal<f32>`, `ExactTotal<f64>` |
+/// | `Add`, `Min`, `Max` | `u32`, `i32`, `u64`, `i64`, `f16`, `bf16`, `f32`, `f64` |
+/// | `Add` | `u8`, `u16`, `Complex<f32>`, `ExactTotal<f32>`, `ExactTotal<f64>` |
+/// | `Minimum`, `Maximum` | `f32`, `f64` |
 #[diagnostic::on_unimplemented(
     message = "there is no ready-made kernel for `{Self}` on `{A}`",
-    note = "`Add`, `Min` and `Max` have them for 32- and 64-bit numbers, and `Add` for `u8`, `u16` and `ExactTotal`",
+    note = "`Add`, `Min` and `Max` have them for floats and for 32- and 64-bit integers; `Add` for `u8`, `u16`, `Complex<f32>` and `ExactTotal`; `Minimum` and `Maximum` for `f32` and `f64`",
     note = "for any other, call `reduce` or `Scatter` in a kernel of your own"
 )]
 pub trait Compiled<A: Total>: Fold<A> + Sync + FoldCalls<A> {}
@@ -27,10 +28,30 @@ pub trait Compiled<A: Total>: Fold<A> + Sync + FoldCalls<A> {}
 )]
 pub trait Key<N: Integer>: Integer + KeyCalls<N> {}
 
+/// An index that [`scatter`](super::scatter) takes: an integer of 32 or 64 bits, signed or not.
+#[diagnostic::on_unimplemented(
+    message = "the ready-made scatter does not take indices of `{Self}`",
+    note = "they are integers of 32 or 64 bits; for any other, use `Scatter` in a kernel of your own"
+)]
+pub trait Index: Integer + private::Sealed {}
+
+macro_rules! indices {
+    ($($index:ty),*) => {$(
+        impl private::Sealed for $index {}
+
+        #[diagnostic::do_not_recommend]
+        impl Index for $index {}
+    )*};
+}
+
+indices!(u32, i32, u64, i64, usize, isize);
+
 pub(crate) use private::{FoldCalls, KeyCalls};
 
 mod private {
     use super::*;
+
+    pub trait Sealed {}
 
     pub trait FoldCalls<A: Total> {
         fn reduce_call<'a>(values: &'a Buffer<A::Item>, total: &'a mut Buffer<A>) -> Call<'a>;
@@ -42,8 +63,8 @@ mod private {
         ) -> Call<'a>;
 
         fn scatter_call<'a>(
-            pairs: (&'a Buffer<u32>, &'a Buffer<A::Item>),
-            targets: &'a mut Buffer<A>,
+            pairs: (View<'a, u32>, &'a Buffer<A::Item>),
+            targets: ViewMut<'a, A>,
             failed: &'a mut Buffer<u32>,
             private: usize,
         ) -> Call<'a>;
@@ -84,8 +105,11 @@ macro_rules! compiled_fold {
 
             #[inline]
             fn scatter_call<'a>(
-                (indices, values): (&'a Buffer<u32>, &'a Buffer<<$total as Total>::Item>),
-                targets: &'a mut Buffer<$total>,
+                (indices, values): (
+                    atomscope_kernel::View<'a, u32>,
+                    &'a Buffer<<$total as Total>::Item>,
+                ),
+                targets: atomscope_kernel::ViewMut<'a, $total>,
                 failed: &'a mut Buffer<u32>,
                 private: usize,
             ) -> atomscope_kernel::Call<'a> {

@@ -3,7 +3,7 @@
 use atomscope::Integer;
 use atomscope_kernel::Buffer;
 
-use super::compiled::{Compiled, Key};
+use super::compiled::{Compiled, Index, Key};
 use super::plan;
 use crate::error::{Error, check_indices, check_pairs};
 use crate::host;
@@ -21,7 +21,8 @@ pub fn reduce<A: Total>(
     values: &Buffer<A::Item>,
     start: A,
 ) -> Result<A, Error> {
-    let mut total = values.executor().upload(&[start])?;
+    let mut total = values.executor().temporary(1)?;
+    total.upload(&[start])?;
     reduce_into(op, values, &mut total)?;
     Ok(total.download()?[0])
 }
@@ -32,10 +33,14 @@ pub fn reduce<A: Total>(
 ///
 /// If the launch fails, or is refused because `total` has another length.
 pub fn reduce_into<A: Total, O: Compiled<A>>(
-    _op: O,
+    op: O,
     values: &Buffer<A::Item>,
     total: &mut Buffer<A>,
 ) -> Result<(), Error> {
+    if let (Some(values), Some([total])) = (values.as_slice(), total.as_mut_slice()) {
+        *total = host::reduce(op, values, *total);
+        return Ok(());
+    }
     let exec = values.executor();
     Ok(exec.launch(plan::streaming::<A::Item>(exec, values.len()), O::reduce_call(values, total))?)
 }
@@ -47,15 +52,21 @@ pub fn reduce_into<A: Total, O: Compiled<A>>(
 /// [`Error::Shape`] unless there is one more offset than there are totals, the offsets never
 /// decrease, and the last is within `values`. Also if the launch or a copy fails.
 pub fn reduce_segments<A: Total, O: Compiled<A>>(
-    _op: O,
+    op: O,
     values: &Buffer<A::Item>,
     offsets: &[usize],
     totals: &mut Buffer<A>,
 ) -> Result<(), Error> {
     check_offsets(offsets, totals.len(), values.len())?;
+    if let (Some(values), Some(totals)) = (values.as_slice(), totals.as_mut_slice()) {
+        host::reduce_segments(op, values, offsets, totals);
+        return Ok(());
+    }
     let exec = values.executor();
+    let mut ends = exec.temporary(offsets.len())?;
+    ends.upload(offsets)?;
     let grid = plan::streaming::<A::Item>(exec, offsets[totals.len()] - offsets[0]);
-    Ok(exec.launch(grid, O::segments_call(values, &exec.upload(offsets)?, totals))?)
+    Ok(exec.launch(grid, O::segments_call(values, &ends, totals))?)
 }
 
 fn check_offsets(offsets: &[usize], totals: usize, values: usize) -> Result<(), Error> {
@@ -87,7 +98,7 @@ pub fn histogram<K: Key<N>, N: Integer>(
         return host::histogram(keys, counts);
     }
     let exec = keys.executor();
-    let mut failed = exec.zeros(usize::from(to_index(K::max_value()) >= counts.len()))?;
+    let mut failed = exec.temporary(usize::from(to_index(K::max_value()) >= counts.len()))?;
     let plan = plan::histogram::<K>(exec, keys.len(), counts.len());
     exec.launch(plan.grid, K::histogram_call(keys, counts, &mut failed, plan.private))?;
     explain(&failed, keys, counts.len())
@@ -97,11 +108,11 @@ pub fn histogram<K: Key<N>, N: Integer>(
 ///
 /// # Errors
 ///
-/// [`Error::OutOfRange`] if an index names no target, and [`Error::Shape`] unless there is an index
+/// [`Error::OutOfRange`] if an index is negative or names no target, and [`Error::Shape`] unless there is an index
 /// for each value. Also if the launch or a copy fails.
 pub fn scatter<A: Total, O: Compiled<A>>(
     op: O,
-    indices: &Buffer<u32>,
+    indices: &Buffer<impl Index>,
     values: &Buffer<A::Item>,
     targets: &mut Buffer<A>,
 ) -> Result<(), Error> {
@@ -112,10 +123,19 @@ pub fn scatter<A: Total, O: Compiled<A>>(
     }
     check_pairs(indices.len(), values.len())?;
     let exec = values.executor();
-    let mut failed = exec.zeros(1)?;
-    let plan = plan::scatter::<A>(exec, values.len(), targets.len());
-    exec.launch(plan.grid, O::scatter_call((indices, values), targets, &mut failed, plan.private))?;
+    let mut failed = exec.temporary(1)?;
+    // The kernel reads indices as unsigned, so it must not be given a target for a negative one.
+    let bins = targets.len().min(index_count(indices));
+    let plan = plan::scatter(exec, op, values.len(), bins);
+    let pairs = (indices.view(..)?.cast()?, values);
+    let call = O::scatter_call(pairs, targets.view_mut(..bins)?, &mut failed, plan.private);
+    exec.launch(plan.grid, call)?;
     explain(&failed, indices, targets.len())
+}
+
+/// How many indices the type has that are not negative.
+fn index_count<I: Integer>(_: &Buffer<I>) -> usize {
+    to_index(I::max_value()).saturating_add(1)
 }
 
 /// Turns a kernel's flag, if it was given one, into the error that names the first bad index.

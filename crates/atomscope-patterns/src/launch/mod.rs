@@ -22,8 +22,9 @@
 //! # Ok::<(), atomscope_patterns::Error>(())
 //! ```
 //!
-//! [`Compiled`] and [`Key`] list the types. Their atomics have `Device` scope, so no other device
-//! may use a target meanwhile.
+//! [`Compiled`], [`Index`] and [`Key`] list the types. Their atomics have `Device` scope, so no
+//! other device may use a target meanwhile. On the host executor they are the functions of
+//! [`host`](crate::host).
 
 #[cfg(not(atomscope_device))]
 mod compiled;
@@ -35,6 +36,6 @@ mod plan;
 
 #[cfg(not(atomscope_device))]
 pub use {
-    compiled::{Compiled, Key},
+    compiled::{Compiled, Index, Key},
     folds::{histogram, reduce, reduce_into, reduce_segments, scatter},
 };

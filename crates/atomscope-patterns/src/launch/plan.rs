@@ -1,16 +1,15 @@
-//! Choosing a launch's grid and its private bins, by size and place.
+//! Choosing a launch's grid and its private bins, by size and device.
 
-use atomscope_kernel::{Executor, Grid, Place};
+use atomscope_kernel::{Executor, Grid};
 
-use crate::host::GRAIN;
-use crate::reduce::MAX_COPIES;
+use super::kernels::{REDUCING, SCATTERING};
+use crate::reduce::{Fold, MAX_COPIES, Total};
 
 /// The most shared memory that every GPU gives a block while still running two on a multiprocessor.
 const PRIVATE_BYTES: usize = 32 << 10;
 
-/// Blocks with private bins are few and large, since each clears and merges them all. Two of these
-/// fit any multiprocessor, and keep enough loads in flight.
-const PRIVATE_THREADS: usize = 512;
+/// The most threads that any multiprocessor runs at once.
+const RESIDENT_THREADS: usize = 2048;
 
 pub(super) struct Plan {
     pub(super) grid: Grid,
@@ -18,13 +17,15 @@ pub(super) struct Plan {
     pub(super) private: usize,
 }
 
-/// A grid for streaming `len` items of `T`.
+/// A grid for reducing `len` items of `T`.
 pub(super) fn streaming<T>(exec: &Executor, len: usize) -> Grid {
-    if exec.place() == Place::Host {
-        // Lanes would only cost fibers here. Short runs also keep a float sum's error down.
-        return Grid::new(u32::try_from(len.div_ceil(GRAIN)).unwrap_or(u32::MAX).max(1), 1);
-    }
-    exec.strided_grid(threads_for::<T>(len))
+    grid(exec, threads_for::<T>(len), REDUCING, RESIDENT_THREADS)
+}
+
+/// Blocks of `size` for these threads, or as many as give each multiprocessor `most`.
+fn grid(exec: &Executor, threads: usize, size: u32, most: usize) -> Grid {
+    let threads = threads.clamp(1, most * exec.info().multiprocessors);
+    Grid::new(threads.div_ceil(size as usize) as u32, size)
 }
 
 /// Enough threads for each to make a few wide loads, which pays for its part in the block's sum.
@@ -33,10 +34,18 @@ fn threads_for<T>(len: usize) -> usize {
 }
 
 /// For `len` values and `bins` targets of type `A`.
-pub(super) fn scatter<A>(exec: &Executor, len: usize, bins: usize) -> Plan {
-    let threads = len.div_ceil(4);
-    with_private(exec, threads, len, bins * size_of::<A>())
-        .map_or_else(|| direct(exec, threads), |(grid, _)| Plan { grid, private: bins })
+pub(super) fn scatter<A: Total>(
+    exec: &Executor,
+    op: impl Fold<A>,
+    len: usize,
+    bins: usize,
+) -> Plan {
+    let (threads, is_wide) = (len.div_ceil(4), op.to_wide(op.blank_partial()).is_some());
+    let private = if is_wide { 2 * bins } else { bins };
+    // A sum of halves is kept in `f32` there, which is worth having even where it saves no time.
+    let saved = if is_wide { usize::MAX } else { len };
+    with_private(exec, threads, saved, private * size_of::<A>())
+        .map_or_else(|| direct(exec, threads), |(grid, _)| Plan { grid, private })
 }
 
 /// For `len` keys of type `K`.
@@ -48,7 +57,7 @@ pub(super) fn histogram<K>(exec: &Executor, len: usize, bins: usize) -> Plan {
 }
 
 fn direct(exec: &Executor, threads: usize) -> Plan {
-    Plan { grid: exec.strided_grid(threads), private: 0 }
+    Plan { grid: grid(exec, threads, SCATTERING, RESIDENT_THREADS), private: 0 }
 }
 
 /// A grid whose blocks have enough items to pay for private bins of this size, and how many copies
@@ -59,11 +68,10 @@ fn with_private(
     len: usize,
     bytes: usize,
 ) -> Option<(Grid, usize)> {
-    let info = exec.info();
-    let fitting = PRIVATE_BYTES.min(info.max_shared_bytes).checked_div(bytes)?;
-    let blocks = threads.div_ceil(PRIVATE_THREADS).clamp(1, 2 * info.multiprocessors);
+    let fitting = PRIVATE_BYTES.min(exec.info().max_shared_bytes).checked_div(bytes)?;
+    let grid = grid(exec, threads, SCATTERING, 2 * SCATTERING as usize);
     // Each word is cleared and read once, so it should save at least that many collisions.
-    let paying = len / blocks / (2 * bytes.div_ceil(4));
+    let paying = len / grid.blocks().count() / (2 * bytes.div_ceil(4));
     let copies = fitting.min(paying);
-    (copies > 0).then(|| (Grid::new(blocks as u32, PRIVATE_THREADS as u32), copies))
+    (copies > 0).then_some((grid, copies))
 }

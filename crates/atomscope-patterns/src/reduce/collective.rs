@@ -85,6 +85,48 @@ fn butterfly<T: Value + Pod>(warp: Warp<'_>, op: impl Operator<T>, mut value: T)
     value
 }
 
+/// Combines each lane's `value` into its `cell`, with one relaxed atomic for each different cell.
+///
+/// Every lane of the set must call it; in divergent code, pass `t.active_lanes()`. Use it where many
+/// threads raise one float maximum. The atomic's own methods never merge a warp's calls, since each
+/// promises its own place in the cell's order.
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// use atomscope_patterns::{op::Max, warp_combine};
+/// # atomscope_kernel::embed_ptx!();
+///
+/// #[kernel(block = 64)]
+/// fn peak(t: Ctx, values: &[f32], highest: &Atomic<f32, Global>) {
+///     warp_combine(t.warp(), Max, values[t.global_id()], highest, Device);
+/// }
+///
+/// # fn main() -> Result<(), atomscope_kernel::Error> {
+/// let exec = Executor::host();
+/// let values = exec.upload(&Vec::from_iter((0..64u8).map(f32::from)))?;
+/// let mut highest = exec.upload(&[f32::NEG_INFINITY])?;
+/// exec.launch(Grid::new(1, 64), peak(&values, &mut highest))?;
+/// assert_eq!(highest.download()?, [63.0]);
+/// # Ok(()) }
+/// ```
+#[inline(always)]
+pub fn warp_combine<T: Value + Pod>(
+    lanes: Warp<'_>,
+    op: impl Operator<T>,
+    value: T,
+    cell: &Atomic<T, Global>,
+    scope: impl Scope,
+) {
+    let (address, first) = (core::ptr::from_ref(cell).addr(), lanes.mask().trailing_zeros());
+    let total = match lanes.all(address == lanes.shuffle(address, first)) {
+        true => Some(warp_reduce(lanes, op, value)).filter(|_| lanes.lane() == first),
+        false => gather(lanes, lanes.match_any(address), op, value),
+    };
+    if let Some(total) = total {
+        op.combine_into(cell, total, scope);
+    }
+}
+
 /// Combines the `value` of each thread of the block, and gives all of them the same result.
 ///
 /// Every thread of the block must call it. It is also a block barrier.

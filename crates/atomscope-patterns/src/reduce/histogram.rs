@@ -54,9 +54,7 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
     private: &[Atomic<u32, Shared>],
     scope: impl Scope,
 ) -> Result<(), OutOfRange> {
-    // A block's share of the items must not wrap a private count.
-    let fits = items.len() >> 31 < t.block_count();
-    if !fits || !(1..=private.len()).contains(&counts.len()) {
+    if !has_room(t, items.len(), counts.len(), private.len()) {
         let mut scatter = Scatter::new(t, Add, counts, &[], scope);
         let mut outcome = Ok(());
         for index in t.stride(items.len()) {
@@ -65,6 +63,25 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
         scatter.finish();
         return outcome;
     }
+    count_privately(t, items, bin, counts, private, scope)
+}
+
+/// Whether each bin has a private cell, which a block's share of the items cannot wrap.
+#[inline(always)]
+pub(crate) fn has_room(t: Ctx<'_>, items: usize, bins: usize, cells: usize) -> bool {
+    items >> 31 < t.block_count() && (1..=cells).contains(&bins)
+}
+
+/// A [`histogram`] that [`has_room`].
+#[inline(always)]
+pub(crate) fn count_privately<T: Pod, N: Integer, Sp: Space>(
+    t: Ctx<'_>,
+    items: &[T],
+    bin: impl FnMut(T) -> usize,
+    counts: &[Atomic<N, Sp>],
+    private: &[Atomic<u32, Shared>],
+    scope: impl Scope,
+) -> Result<(), OutOfRange> {
     let copies = Copies::new(t, private, counts.len());
     // Knowing this much, the compiler drops the range check where a byte is its own bin.
     let outcome = if size_of::<T>() == 1 && copies.bins == 256 {

@@ -1,12 +1,43 @@
 //! The built-in operators where a GPU has an instruction for them. The results are the host's.
 
 use atomscope::Number;
-use atomscope::op::{Max, Min, Op};
+use atomscope::op::{Max, Maximum, Min, Minimum, Op};
 use atomscope_kernel::Warp;
+use half::{bf16, f16};
 
-pub(super) use crate::backends::extreme;
-use crate::backends::reduce_words;
+use crate::backends::{self, reduce_words};
 use crate::bits::{cast, is};
+
+/// The four ways to keep one of two floats, with no branch. Of two NaNs the first is kept, where
+/// an instruction would make a third.
+#[inline(always)]
+pub(super) fn extreme<F: Op, T: Number>(a: T, b: T) -> Option<T> {
+    let greater = is::<F, Max>() || is::<F, Maximum>();
+    let nan_wins = is::<F, Minimum>() || is::<F, Maximum>();
+    if !(greater || nan_wins || is::<F, Min>()) {
+        return None;
+    }
+    let (kept, [a_is_nan, b_is_nan]) = if is::<T, f16>() || is::<T, bf16>() {
+        let infinity = if is::<T, f16>() { 0x7c00 } else { 0x7f80 };
+        let bits = [cast::<T, u32>(a), cast::<T, u32>(b)];
+        let nans = [bits[0] & 0x7fff > infinity, bits[1] & 0x7fff > infinity];
+        let is_above = ordered(bits[1] << 16).cast_signed() > ordered(bits[0] << 16).cast_signed();
+        (if nans[0] | (is_above == greater) { b } else { a }, nans)
+    } else {
+        let is_nan = |value: T| value.partial_cmp(&value).is_none();
+        (backends::extreme(a, b, greater)?, [is_nan(a), is_nan(b)])
+    };
+    let loser = if b_is_nan { a } else { kept };
+    let winner = if b_is_nan { b } else { kept };
+    let winner = if a_is_nan { a } else { winner };
+    Some(if nan_wins { winner } else { loser })
+}
+
+/// A float's bits as a signed integer that is in the floats' order, or the other way about.
+#[inline(always)]
+fn ordered(bits: u32) -> u32 {
+    bits ^ (bits.cast_signed() >> 31).cast_unsigned() >> 1
+}
 
 /// Combines a value from each lane with one instruction, if there is one.
 #[inline(always)]
@@ -23,15 +54,13 @@ pub(super) fn at_once<F: Op, T: Number>(lanes: Warp<'_>, value: T, is_float: boo
     reduce_words::<F>(lanes.mask(), word, T::min_value() < T::zero()).map(|all| cast(all >> unused))
 }
 
-/// By integers that are in the order of the floats, with -0 below +0.
 #[inline(always)]
 fn float_extreme<F: Op>(lanes: Warp<'_>, value: f32) -> Option<f32> {
-    let flip = |bits: u32| bits ^ (bits.cast_signed() >> 31).cast_unsigned() >> 1;
     let loser = if is::<F, Min>() { i32::MAX } else { i32::MIN }.cast_unsigned();
-    let key = if value.is_nan() { loser } else { flip(value.to_bits()) };
+    let key = if value.is_nan() { loser } else { ordered(value.to_bits()) };
     Some(match reduce_words::<F>(lanes.mask(), key, true)? {
         // All are NaNs, of which the host keeps the first.
         best if best == loser => lanes.shuffle(value, lanes.mask().trailing_zeros()),
-        best => f32::from_bits(flip(best)),
+        best => f32::from_bits(ordered(best)),
     })
 }

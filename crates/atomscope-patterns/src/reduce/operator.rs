@@ -2,17 +2,20 @@
 
 use core::fmt;
 
+use atomscope::Summable;
 use atomscope::op::{self, Supports};
 use atomscope::prelude::*;
 use atomscope_kernel::Warp;
 
 #[cfg(atomscope_device)]
-use super::native;
+use {super::native, crate::bits::cast};
 
 /// An associative and commutative way to combine two values, for a reduction or a scatter.
 ///
-/// [`op::Add`], [`op::Mul`], [`op::Min`] and [`op::Max`] are operators on every number, and
-/// [`op::And`], [`op::Or`] and [`op::Xor`] on every integer. [`Combine`] makes one from a closure.
+/// [`op::Add`], [`op::Mul`], [`op::Min`] and [`op::Max`] are operators on every number,
+/// [`op::Minimum`] and [`op::Maximum`] on every float, and [`op::And`], [`op::Or`] and [`op::Xor`]
+/// on every integer. `Add` also takes complex numbers and vectors of floats. [`Combine`] makes one
+/// from a closure.
 /// Float addition and multiplication are only nearly associative, so their last bits vary from run
 /// to run: [`ExactSum`](crate::ExactSum) cures that for sums.
 #[diagnostic::on_unimplemented(
@@ -38,6 +41,51 @@ pub trait Operator<T: Value>: Copy {
     fn __at_once(self, _: Warp<'_>, _: T) -> Option<T> {
         None
     }
+
+    /// Whether it is a sum of floats, in which a large total swallows each small value.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __rounds(self) -> bool {
+        false
+    }
+}
+
+impl<T: Summable> Operator<T> for op::Add {
+    #[inline(always)]
+    fn identity(self) -> T {
+        let mut nothing = [T::zeroed()];
+        bytemuck::cast_slice_mut(&mut nothing).fill(minus_zero::<T::Summand>());
+        nothing[0]
+    }
+
+    #[inline(always)]
+    fn combine(self, a: T, b: T) -> T {
+        apply::<Self, T>(a, b)
+    }
+
+    #[inline(always)]
+    fn combine_into<Sp: Space>(self, cell: &Atomic<T, Sp>, value: T, scope: impl Scope) {
+        cell.add(value, Relaxed, scope);
+    }
+
+    #[cfg(atomscope_device)]
+    #[inline(always)]
+    fn __at_once(self, lanes: Warp<'_>, value: T) -> Option<T> {
+        // Only floats come several to a value.
+        let is_float = is_float::<T::Summand>();
+        native::at_once::<Self, T::Summand>(lanes, cast(value), is_float).map(cast)
+    }
+
+    #[inline(always)]
+    fn __rounds(self) -> bool {
+        is_float::<T::Summand>()
+    }
+}
+
+/// 0 × -1. Adding +0 to a float would change a -0.
+#[inline(always)]
+fn minus_zero<T: Number>() -> T {
+    apply::<op::Mul, T>(T::zero(), apply::<op::Sub, T>(T::zero(), T::one()))
 }
 
 macro_rules! operators {
@@ -72,12 +120,12 @@ macro_rules! operators {
 }
 
 operators! {
-    // 0 × -1 is -0 for a float, and adding +0 would change a -0.
-    Add on Number: add, apply::<op::Mul, T>(T::zero(), apply::<op::Sub, T>(T::zero(), T::one()));
     Mul on Number: mul, T::one();
     // A NaN loses even to an infinity.
     Min on Number: lower_to, nan_or(T::max_value());
     Max on Number: raise_to, nan_or(T::min_value());
+    Minimum on Float: minimum, T::infinity();
+    Maximum on Float: maximum, T::neg_infinity();
     And on Integer: and, !T::zero();
     Or on Integer: or, T::zero();
     Xor on Integer: xor, T::zero();

@@ -4,10 +4,13 @@ use core::fmt;
 
 use atomscope_kernel::prelude::*;
 
-use super::fold::{Fold, Target, Total, word_count};
+use super::bins::Bins;
+use super::fold::{Fold, Target, Total};
+#[cfg(not(atomscope_device))]
+use super::pool::{self, SharedPool};
 
 /// No slice is long enough to have this index.
-const NOWHERE: usize = usize::MAX;
+pub(super) const NOWHERE: usize = usize::MAX;
 
 /// Combines values into targets by index, with as few atomics as their pattern allows.
 ///
@@ -20,7 +23,9 @@ const NOWHERE: usize = usize::MAX;
 /// 3. If `private` has a cell for each target, the block works on those in shared memory and then
 ///    adds each to its target once. That pays when a block has more values than there are targets.
 ///
-/// So adds of 8 or 16 bits, which are loops on a GPU, stay cheap even when all have one index.
+/// So adds of 8 or 16 bits, which are loops on a GPU, stay cheap even when all have one index. A sum
+/// of `f16` or `bf16` is made in `f32` until it is added to a cell, and on a GPU in `private` too,
+/// if that has two cells for each target.
 ///
 /// ```standalone_crate
 /// use atomscope_kernel::prelude::*;
@@ -52,12 +57,13 @@ const NOWHERE: usize = usize::MAX;
 pub struct Scatter<'k, C: Target, O: Fold<C::Total>, S: Scope> {
     t: Ctx<'k>,
     op: O,
-    targets: &'k [C],
-    private: Option<&'k [<C::Total as Total>::Shared]>,
-    scope: S,
+    bins: Bins<'k, C, O, S>,
     /// The index of what is held back.
     index: usize,
     held: O::Partial,
+    /// Lanes do not run together on the host, so there a float sum is pooled in a table.
+    #[cfg(not(atomscope_device))]
+    pool: Option<SharedPool<O::Partial>>,
 }
 
 impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
@@ -73,14 +79,19 @@ impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
         private: &'k [<C::Total as Total>::Shared],
         scope: S,
     ) -> Self {
-        let private = private.get(..targets.len());
-        if let Some(private) = private {
-            for (bin, word) in Self::words(t, private.len()) {
-                private[bin].words()[word].store(op.blank_word(), Relaxed, Block);
-            }
-            t.barrier();
+        Self {
+            t,
+            op,
+            bins: Bins::open(t, op, targets, private, scope),
+            index: NOWHERE,
+            held: op.blank_partial(),
+            #[cfg(not(atomscope_device))]
+            pool: op.rounds().then(|| {
+                let (first, len) = (targets.as_ptr().addr(), targets.len());
+                let warp = t.global_id() - t.warp().lane() as usize;
+                pool::shared([first, len, private.as_ptr().addr(), warp], len)
+            }),
         }
-        Self { t, op, targets, private, scope, index: NOWHERE, held: op.blank_partial() }
     }
 
     /// Combines `value` into the target at `index`, now or later. Threads may diverge around it.
@@ -94,8 +105,15 @@ impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
         index: usize,
         value: <C::Total as Total>::Item,
     ) -> Result<(), OutOfRange> {
-        if index >= self.targets.len() {
-            return Err(OutOfRange { index, len: self.targets.len() });
+        let len = self.bins.targets().len();
+        if index >= len {
+            return Err(OutOfRange { index, len });
+        }
+        #[cfg(not(atomscope_device))]
+        if let Some(pool) = &self.pool {
+            let publish = |index, partial| self.bins.publish(index, partial);
+            pool.borrow_mut().push(self.op, (index, value), publish);
+            return Ok(());
         }
         let mut earlier = None;
         if index == self.index {
@@ -114,46 +132,33 @@ impl<'k, C: Target, O: Fold<C::Total>, S: Scope> Scatter<'k, C, O, S> {
     /// Combines all that is left into the targets. Every thread of the block must call it.
     #[inline(always)]
     pub fn finish(self) {
-        self.release(self.t.warp(), self.held);
-        let Some(private) = self.private else { return };
-        self.t.barrier();
-        for (bin, word) in Self::words(self.t, private.len()) {
-            let ours = private[bin].words()[word].load(Relaxed, Block);
-            self.op.publish_word(self.targets[bin].words(), word, ours, self.scope);
+        #[cfg(not(atomscope_device))]
+        if let Some(pool) = &self.pool {
+            self.t.warp().sync();
+            pool.borrow_mut().drain(|index, partial| self.bins.publish(index, partial));
+            return self.bins.close();
         }
-        // No thread may reuse the private cells before all have read them.
-        self.t.barrier();
+        self.release(self.t.warp(), self.held);
+        self.bins.close();
     }
 
     #[inline(always)]
     fn release(&self, lanes: Warp<'_>, partial: O::Partial) {
         // Lanes that are here together may be working for different scatters, so compare addresses.
-        let address = self.targets.as_ptr().wrapping_add(self.index).addr();
-        let pooled = self.op.pool(lanes, address, partial);
-        match (pooled.filter(|_| self.index != NOWHERE), self.private) {
-            (None, _) => {}
-            (Some(ours), Some(private)) => {
-                self.op.publish(private[self.index].words(), ours, Block)
-            }
-            (Some(ours), None) => {
-                self.op.publish(self.targets[self.index].words(), ours, self.scope)
-            }
+        let address = self.bins.targets().as_ptr().wrapping_add(self.index).addr();
+        if let Some(ours) = self.op.pool(lanes, address, partial)
+            && self.index != NOWHERE
+        {
+            self.bins.publish(self.index, ours);
         }
-    }
-
-    /// This thread's share of the words of `bins` cells, each as a cell and a word within it.
-    #[inline(always)]
-    fn words(t: Ctx<'_>, bins: usize) -> impl Iterator<Item = (usize, usize)> {
-        let each = word_count::<C::Total>();
-        t.block_stride(bins * each).map(move |at| (at / each, at % each))
     }
 }
 
 impl<C: Target, O: Fold<C::Total>, S: Scope> fmt::Debug for Scatter<'_, C, O, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scatter")
-            .field("targets", &self.targets.len())
-            .field("is_private", &self.private.is_some())
+            .field("targets", &self.bins.targets().len())
+            .field("is_private", &self.bins.is_private())
             .finish_non_exhaustive()
     }
 }

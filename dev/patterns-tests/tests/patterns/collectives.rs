@@ -3,14 +3,15 @@
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{Instance, Simulator};
 use atomscope_patterns::Operator;
-use atomscope_patterns::op::{Add, And, Max, Min, Mul, Or, Xor};
+use atomscope_patterns::op::{Add, And, Max, Maximum, Min, Minimum, Mul, Or, Xor};
 use atomscope_patterns_tests::PTX;
 use atomscope_patterns_tests::collectives::*;
 use atomscope_testkit::{needs, on_executors};
 use fastrand::Rng;
+use half::{bf16, f16};
 
 use crate::code::only;
-use crate::many;
+use crate::{any_grid, any_indices, for_each_seed, many};
 
 /// Neighbours first, then neighbouring pairs, and so on.
 fn tree<T: Copy>(values: &[T], combine: &impl Fn(T, T) -> T) -> T {
@@ -65,7 +66,14 @@ fn check_each(exec: &Executor) {
     for any in floats {
         check::<f32, Min>(exec, any);
         check::<f32, Max>(exec, any);
+        check::<f32, Maximum>(exec, any);
     }
+    check::<f64, Minimum>(exec, |rng| rng.choice([0.0, -0.0, 1.0]).unwrap());
+    check::<f16, Min>(exec, |rng| f16::from_bits(rng.u16(..)));
+    check::<f16, Min>(exec, |rng| f16::from_bits(rng.u16(..) | 0x7c00));
+    check::<f16, Maximum>(exec, |rng| f16::from_bits(rng.u16(..)));
+    check::<bf16, Max>(exec, |rng| bf16::from_bits(rng.u16(..)));
+    check::<bf16, Max>(exec, |rng| rng.choice([bf16::ZERO, bf16::NEG_ZERO, bf16::NAN]).unwrap());
     check::<f64, Max>(exec, |rng| rng.choice([0.0, -0.0, -1.0, f64::NAN]).unwrap());
     check::<f64, Max>(exec, |rng| f64::from_bits(rng.u64(..) | 0x7ff8 << 48));
 }
@@ -98,4 +106,22 @@ fn every_lane_agrees_where_the_order_of_operands_matters(exec: &Executor) {
     exec.launch(Grid::new(1, 96), first_largest(&input, 0xff00, &mut out)).unwrap();
     let larger = |a: u32, b: u32| if b as u8 > a as u8 { b } else { a };
     assert_eq!(out.download().unwrap(), expected(&values, 0xff00, larger));
+}
+
+#[on_executors]
+fn lanes_combine_into_any_cells(exec: &Executor) {
+    for_each_seed(exec, 12, |rng, seed| {
+        let grid = any_grid(rng);
+        let len = grid.blocks().count() * grid.threads().count();
+        let keys = any_indices(rng, len, 5);
+        let values = many(len, || if rng.u8(..4) == 0 { f32::NAN } else { rng.f32() - 0.9 });
+        let (mut cells, mut expected) = (exec.upload(&[-1.0; 5])?, [-1f32; 5]);
+        let inputs = (exec.upload(&keys)?, exec.upload(&values)?);
+        exec.launch(grid, raise(&inputs.0, &inputs.1, seed % 2 == 0, &mut cells))?;
+        for (&key, value) in keys.iter().zip(values) {
+            expected[key as usize] = value.max(expected[key as usize]);
+        }
+        assert_eq!(cells.download()?, expected);
+        Ok(())
+    });
 }

@@ -86,9 +86,9 @@ fn a_bad_key_is_named_and_the_rest_are_counted(exec: &Executor) {
 }
 
 #[test]
-fn slices_count_through_copies_and_through_atomics() {
+fn slices_count_through_copies_and_through_owners() {
     on_pools(|rng| {
-        for (len, bins) in [(0, 0), (1, 1), (70_001, 256), (70_001, 17_000), (70_001, 70_001)] {
+        for (len, bins) in [(0, 0), (1, 1), (70_001, 256), (70_001, 17_000), (270_001, 270_001)] {
             let keys = any_indices(rng, len, bins.max(1) as u32);
             let mut counts = vec![0u64; bins];
             host::histogram(&keys, &mut counts).unwrap();

@@ -7,9 +7,11 @@ mod exact;
 mod histogram;
 mod log;
 mod mutex;
+mod ready_made;
 mod reduce;
 mod reference;
 mod scatter;
+mod small_values;
 mod stored;
 mod weakened;
 

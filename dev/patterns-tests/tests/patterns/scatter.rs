@@ -124,12 +124,13 @@ fn a_bad_index_is_named_and_the_rest_go_in(exec: &Executor) {
     assert_eq!(error.to_string(), "item 1 has the index 2, which is out of range for 2 bins");
     assert_eq!(sums.download().unwrap(), [8, 1]);
 
-    let error = launch::scatter(Add, &exec.zeros(3).unwrap(), &values, &mut sums).unwrap_err();
+    let error =
+        launch::scatter(Add, &exec.zeros::<u32>(3).unwrap(), &values, &mut sums).unwrap_err();
     assert_eq!(error.to_string(), "3 indices for 4 values: give one for each");
 }
 
 #[test]
-fn slices_scatter_through_copies_and_through_atomics() {
+fn slices_scatter_through_copies_and_through_owners() {
     on_pools(|rng| {
         for (len, bins) in [(0, 3), (1, 1), (50_001, 7), (50_001, 1500), (50_001, 30_000)] {
             let (mut indices, values) =

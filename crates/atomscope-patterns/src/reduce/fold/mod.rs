@@ -4,6 +4,7 @@
 //! partial result in one thread's registers. The first two are the same array of words.
 
 mod exact;
+mod halves;
 mod plain;
 
 use atomscope_kernel::Writable;
@@ -66,7 +67,24 @@ mod private {
 
     pub trait Steps<A: Total>: Copy {
         /// What one thread has combined so far.
-        type Partial: Copy;
+        type Partial: Copy + 'static;
+
+        /// Whether small items must be combined with each other before they meet a large total.
+        fn rounds(self) -> bool {
+            false
+        }
+
+        /// A partial sum of `f16`s or `bf16`s, which is kept as an `f32`. `None` for anything else.
+        #[inline(always)]
+        fn to_wide(self, _: Self::Partial) -> Option<f32> {
+            None
+        }
+
+        /// Undoes [`to_wide`](Self::to_wide).
+        #[inline(always)]
+        fn of_wide(self, _: f32) -> Self::Partial {
+            self.blank_partial()
+        }
 
         /// Each word of a total of no items.
         fn blank_word(self) -> A::Word;
