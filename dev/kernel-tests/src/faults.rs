@@ -103,3 +103,40 @@ pub fn two_layouts(t: Ctx, out: &[Slot<Real>]) {
 pub fn two_shared_layouts(_: Ctx, #[shared] cells: &[Slot<Real, Shared>; 64]) {
     cells[63].set(1.0);
 }
+
+/// Two buffers in one parameter.
+#[derive(Debug, Param)]
+pub struct Sides<'a> {
+    /// The first.
+    pub left: &'a [Slot<u32>],
+    /// The second.
+    pub right: &'a [Slot<[u32; 3]>],
+}
+
+/// Each thread has its own on the left, and all write one on the right.
+#[kernel]
+pub fn race_on_a_field(t: Ctx, sides: Sides<'_>) {
+    sides.left[t.global_id()].set(1);
+    sides.right[2].set([t.global_id() as u32; 3]);
+}
+
+/// All write one element of the last shared parameter, or with `on_tile` of the second.
+#[kernel]
+pub fn race_in_shared(
+    t: Ctx,
+    on_tile: bool,
+    #[shared] _count: &Atomic<u8, Shared>,
+    #[shared] tile: &[Slot<u64, Shared>; 9],
+    #[shared] rest: &[Slot<u16, Shared>],
+) {
+    match on_tile {
+        true => tile[7].set(t.thread_id() as u64),
+        false => rest[3].set(t.thread_id() as u16),
+    }
+}
+
+/// Indexes a slice with a narrow number, an array, and a slice with a range.
+#[kernel]
+pub fn index_three_ways(_: Ctx, [key, at, end]: [u32; 3], table: &[[u32; 4]], out: &Slot<u32>) {
+    out.set(table[key as usize][at as usize] + table[1..end as usize].len() as u32);
+}

@@ -16,6 +16,7 @@ pub(crate) fn finish(
     is_users: impl Fn(&str) -> bool,
 ) -> Result<String> {
     let ptx = lines::rewrite(assembly, is_users);
-    let lines = traps::inline(&ptx.lines().collect::<Vec<_>>());
+    let ptx = traps::inline(&ptx.lines().collect::<Vec<_>>());
+    let lines: Vec<_> = ptx.lines().collect();
     link::resolve(package, &items::reachable(&lines)).map(|ptx| bounds::declare(&ptx))
 }

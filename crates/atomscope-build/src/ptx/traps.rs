@@ -2,7 +2,11 @@
 //!
 //! `core`'s panic functions are never inlined, so each bounds check would set up a call whose
 //! message nothing reads. That costs registers and a stack frame, and hides the line that failed.
+//!
+//! An index out of bounds leaves its numbers in registers with names that the simulator looks for
+//! at a `trap`. Nothing reads those, so ptxas drops them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::items::{split, words};
@@ -13,8 +17,14 @@ const PRIVATE: [&str; 16] = [
     "selp.", "ld.param", "ld.local", "st.param", "st.local",
 ];
 
+/// `core`'s functions for a failed bounds check, and the register for each of their numbers.
+const BOUNDS_CHECKS: [(&str, &[&str]); 2] = [
+    ("4core9panicking18panic_bounds_check", &["%bad_index", "%bad_length"]),
+    ("4core5slice5index16slice_index_fail", &["%bad_index", "%bad_end", "%bad_length"]),
+];
+
 /// Rewrites the lines of a module that has no comments outside inline assembly.
-pub(super) fn inline<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+pub(super) fn inline(lines: &[&str]) -> String {
     replace_calls(lines, &trapping_functions(lines))
 }
 
@@ -72,20 +82,51 @@ fn callee(line: &str) -> Option<&str> {
 }
 
 /// LLVM puts each call last in a block of its own, which begins by setting up the arguments.
-fn replace_calls<'a>(lines: &[&'a str], traps: &HashSet<&str>) -> Vec<&'a str> {
-    let mut output: Vec<&str> = Vec::with_capacity(lines.len());
+fn replace_calls(lines: &[&str], traps: &HashSet<&str>) -> String {
+    let mut output: Vec<Cow<'_, str>> = Vec::with_capacity(lines.len());
     for &line in lines {
-        if !line.strip_prefix('\t').and_then(callee).is_some_and(|name| traps.contains(name)) {
-            output.push(line);
+        let called = line.strip_prefix('\t').and_then(callee);
+        let Some(called) = called.filter(|name| traps.contains(name)) else {
+            output.push(line.into());
             continue;
-        }
-        let is_set_up = |line: &&&str| line.starts_with('\t') && is_invisible(line.trim());
-        let block = output.iter().rev().take_while(is_set_up).position(|line| *line == "\t{");
+        };
+        let is_set_up = |line: &&Cow<'_, str>| line.starts_with('\t') && is_invisible(line.trim());
+        let block = output.iter().rev().take_while(is_set_up).position(|line| line == "\t{");
         let set_up = output.split_off(output.len() - block.unwrap_or(0));
-        output.extend(set_up.iter().rfind(|line| line.starts_with("\t.loc\t")));
-        output.push("\ttrap;");
+        output.extend(set_up.iter().rfind(|line| line.starts_with("\t.loc\t")).cloned());
+        output.extend(bounds(called, &set_up).into_iter().flatten().map(Cow::Owned));
+        output.push("\ttrap;".into());
     }
-    output
+    output.join("\n")
+}
+
+/// The lines that put a failed bounds check's numbers in their registers, if this call is one.
+fn bounds(called: &str, set_up: &[Cow<'_, str>]) -> Option<Vec<String>> {
+    let (_, registers) = BOUNDS_CHECKS.iter().find(|(name, _)| called.contains(name))?;
+    // The last parameter is the place in the source. With fewer, LLVM has dropped some other.
+    let parameters = set_up.iter().filter(|line| line.starts_with("\t.param ")).count();
+    if parameters != registers.len() + 1 {
+        return None;
+    }
+    let (mut moves, mut wanted) = (Vec::new(), HashSet::new());
+    for (index, register) in registers.iter().enumerate() {
+        let store = format!("\tst.param.b64 \t[param{index}], ");
+        let value = set_up.iter().find_map(|line| line.strip_prefix(&store)?.strip_suffix(';'))?;
+        moves.push(format!("\t.reg .b64 \t{register};"));
+        moves.push(format!("\tmov.b64 \t{register}, {value};"));
+        wanted.insert(value);
+    }
+    // The set-up may also compute them. What only the message needs is left out.
+    for line in set_up.iter().rev() {
+        let operands = line.trim().split_once(char::is_whitespace).map_or("", |parts| parts.1);
+        let mut operands = operands.split(',').map(|it| it.trim_matches([' ', '\t', ';']));
+        if operands.next().is_some_and(|result| result.starts_with('%') && wanted.contains(result))
+        {
+            wanted.extend(operands.filter_map(|it| it.trim_matches(['[', ']']).split('+').next()));
+            moves.insert(0, line.to_string());
+        }
+    }
+    Some(moves)
 }
 
 #[cfg(test)]
@@ -94,8 +135,8 @@ mod tests {
 
     /// The pass, and the removal of what it leaves unused.
     fn inline(ptx: &str) -> String {
-        let lines = super::inline(&ptx.lines().collect::<Vec<_>>());
-        link::resolve("test", &items::reachable(&lines)).unwrap()
+        let ptx = super::inline(&ptx.lines().collect::<Vec<_>>());
+        link::resolve("test", &items::reachable(&ptx.lines().collect::<Vec<_>>())).unwrap()
     }
 
     /// A kernel that calls `_Rfail`, which has this body.
@@ -123,6 +164,22 @@ mod tests {
             let expected = ".visible .entry k()\n{\n\t{\n\t.loc\t1 5 9\n\ttrap;\n\t}\n}\n";
             assert_eq!(inline(&module(body)), expected, "{body}");
         }
+    }
+
+    #[test]
+    fn a_bounds_check_keeps_its_numbers_and_what_computes_them() {
+        let numbers = "\t.param .b64 \tparam1;\n\t.param .b64 \tparam2;\n\
+             \tadd.s32 \t%r2, %r1, 1;\n\tcvt.u64.u32 \t%rd2, %r2;\n\
+             \tst.param.b64 \t[param1], 256;\n\tst.param.b64 \t[param0], %rd2;\n\
+             \tst.param.b64 \t[param2], %rd1;\n";
+        let before = module("\ttrap;")
+            .replace("\tst.param.b64 \t[param0], %rd1;\n", numbers)
+            .replace("_Rfail", "_R4core9panicking18panic_bounds_check");
+        let expected = ".visible .entry k()\n{\n\t{\n\t.loc\t1 5 9\n\
+             \tadd.s32 \t%r2, %r1, 1;\n\tcvt.u64.u32 \t%rd2, %r2;\n\
+             \t.reg .b64 \t%bad_index;\n\tmov.b64 \t%bad_index, %rd2;\n\
+             \t.reg .b64 \t%bad_length;\n\tmov.b64 \t%bad_length, 256;\n\ttrap;\n\t}\n}\n";
+        assert_eq!(inline(&before), expected);
     }
 
     #[test]

@@ -129,7 +129,6 @@ impl fmt::Debug for dyn Foreign + '_ {
 
 /// Where a `#[shared]` parameter is in its block's shared memory.
 #[derive(Debug)]
-#[allow(dead_code)]
 pub(crate) struct SharedPart {
     pub(crate) name: &'static str,
     pub(crate) bytes: Range<usize>,

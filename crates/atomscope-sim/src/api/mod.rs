@@ -1,5 +1,6 @@
 //! The plain types of the public interface.
 
+mod array;
 mod config;
 mod error;
 mod finding;
@@ -7,6 +8,7 @@ mod handles;
 mod launch;
 mod search;
 
+pub use array::Array;
 pub use config::Config;
 pub use error::Error;
 pub(crate) use finding::Index;

@@ -112,6 +112,19 @@ impl Machine {
         Ok(())
     }
 
+    /// Has reports of races name these arrays and their elements, in place of the device's last.
+    ///
+    /// `global` are in global memory, and `shared` in the dynamic shared memory of each block that
+    /// runs on the device.
+    pub fn name_arrays(
+        &mut self,
+        device: u32,
+        global: Vec<crate::Array>,
+        shared: Vec<crate::Array>,
+    ) {
+        self.scheduler.world.memory.arrays.insert(device, (global, shared));
+    }
+
     /// Sets whether the kernels of `device` may touch the memory of `peer`. At first all may.
     ///
     /// # Errors

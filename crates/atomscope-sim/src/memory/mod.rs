@@ -3,13 +3,14 @@
 mod bytes;
 pub(crate) mod windows;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
 pub(crate) use bytes::{Bytes, load, store};
 
 use crate::model::Shadow;
-use crate::{Allocation, Error};
+use crate::{Allocation, Array, Error};
 
 /// The least distance between two regions of global memory.
 const GAP: u64 = 1 << 20;
@@ -78,6 +79,8 @@ pub(crate) struct Memory {
     fresh_variables: Range<u64>,
     limit: u64,
     allocated: u64,
+    /// By device: the named arrays in global memory, and those in dynamic shared memory.
+    pub arrays: BTreeMap<u32, (Vec<Array>, Vec<Array>)>,
 }
 
 impl Memory {
@@ -91,6 +94,7 @@ impl Memory {
             fresh_constant,
             limit,
             allocated: 0,
+            arrays: BTreeMap::new(),
         }
     }
 
@@ -226,8 +230,15 @@ impl Memory {
 
     /// Names a byte of the region that starts at `base`.
     pub(crate) fn describe(&self, base: u64, offset: usize) -> String {
-        let region = self.at_or_before(base).map(Region::to_string).unwrap_or_default();
-        format!("byte {offset} of {region}")
+        let mut arrays = self.arrays.values().flat_map(|(global, _)| global);
+        arrays.find_map(|array| array.describe(base + offset as u64)).unwrap_or_else(|| {
+            let region = self.at_or_before(base).map(Region::to_string).unwrap_or_default();
+            format!("byte {offset} of {region}")
+        })
+    }
+
+    pub(crate) fn shared_arrays(&self, device: u32) -> &[Array] {
+        self.arrays.get(&device).map_or(&[], |(_, shared)| shared)
     }
 
     pub(crate) fn regions(&self) -> impl Iterator<Item = &Region> {

@@ -10,7 +10,7 @@ use crate::model::{Clock, Level, LevelSet, Semantics, ThreadId};
 use crate::ptx::isa::{Order, Scope};
 use crate::ptx::program::{Linked, Op, Program, VariableId};
 use crate::ptx::windows;
-use crate::{Config, Error, Launch, Thread};
+use crate::{Array, Config, Error, Launch, Thread};
 
 /// An entry, linked for one device.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ impl Kernel {
     }
 
     /// Names a byte of a block's shared memory.
-    pub(crate) fn describe_shared(&self, offset: usize) -> String {
+    pub(crate) fn describe_shared(&self, offset: usize, arrays: &[Array]) -> String {
         let (offset, linked) = (offset as u64, &self.linked);
         match linked.shared.iter().rfind(|&&(_, start)| start <= offset) {
             Some(&(id, start)) if offset < linked.static_shared_size => {
@@ -72,10 +72,11 @@ impl Kernel {
                     self.program().variables[id].name
                 )
             }
-            _ => format!(
-                "byte {} of dynamic shared memory",
-                offset.saturating_sub(linked.dynamic_shared_offset)
-            ),
+            _ => {
+                let offset = offset.saturating_sub(linked.dynamic_shared_offset);
+                let named = arrays.iter().find_map(|array| array.describe(offset));
+                named.unwrap_or_else(|| format!("byte {offset} of dynamic shared memory"))
+            }
         }
     }
 }

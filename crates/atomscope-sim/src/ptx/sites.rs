@@ -96,7 +96,7 @@ fn action(op: &Op) -> String {
         Op::Branch { .. } | Op::BranchTable { .. } => "branch",
         Op::Call(_) => "call",
         Op::Return | Op::Exit => "return",
-        Op::Trap => "trap",
+        Op::Trap { .. } => "trap",
         Op::Sleep { .. } => "sleep",
         _ => "instruction",
     };

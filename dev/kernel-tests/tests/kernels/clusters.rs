@@ -61,7 +61,7 @@ fn shared_memory_outlasts_the_threads_of_its_block(exec: &Executor) {
 fn a_blocks_barrier_does_not_order_another_blocks_memory(exec: &Executor) {
     let (grid, mut out) = (Grid::new(2, 1).with_cluster(2), exec.zeros(2).unwrap());
     let launched = exec.launch(grid, read_too_soon(&mut out, 1));
-    assert_fails(launched, ErrorKind::Finding, &["race", "clusters.rs"]);
+    assert_fails(launched, ErrorKind::Finding, &["race", "element 0 of `notes`", "clusters.rs"]);
 }
 
 #[on_executors(host, sim)]

@@ -18,8 +18,13 @@ fn culprit(error: &Error) -> ([u32; 3], [u32; 3]) {
 #[on_executors(host, sim)]
 fn an_index_out_of_bounds_names_the_kernel_and_the_thread(exec: &Executor) {
     let (grid, mut out) = (Grid::new((2, 2), (4, 3)), exec.zeros(47).unwrap());
-    let phrases = ["kernel `index_by_thread`", "thread (3, 2, 0) of block (1, 1, 0)", "faults.rs"];
-    let phrases = if exec.place() == Place::Host { &phrases[..2] } else { &phrases };
+    let phrases = [
+        "kernel `index_by_thread`",
+        "thread (3, 2, 0) of block (1, 1, 0)",
+        "the index is 47",
+        "faults.rs",
+    ];
+    let phrases = if exec.place() == Place::Host { &phrases[..3] } else { &phrases };
     let error =
         assert_fails(exec.launch(grid, index_by_thread(&mut out)), ErrorKind::Panic, phrases);
     assert_eq!(error.kernel(), Some("index_by_thread"));

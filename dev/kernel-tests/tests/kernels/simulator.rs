@@ -119,3 +119,34 @@ fn an_unknown_target_is_named() {
         assert_fails(Executor::sim(), ErrorKind::InvalidArgument, &["ATOMSCOPE_TARGET=hopper"]);
     }
 }
+
+#[on_executors(sim)]
+fn a_race_names_the_field_and_the_element(exec: &Executor) {
+    let (mut left, mut right) = (exec.zeros(2).unwrap(), exec.zeros(9).unwrap());
+    let sides = SidesArgs { left: &mut left, right: right.view_mut(4..).unwrap() };
+    let launched = exec.launch(Grid::new(2, 1), race_on_a_field(sides));
+    assert_fails(launched, ErrorKind::Finding, &["element 2 of `sides.right`"]);
+}
+
+#[on_executors(sim)]
+fn a_race_names_the_shared_parameter_and_the_element(exec: &Executor) {
+    for (on_tile, name) in [(true, "element 7 of `tile`"), (false, "element 3 of `rest`")] {
+        let launch = || exec.launch(Grid::new(1, 2), race_in_shared(on_tile, 5));
+        assert_fails(launch(), ErrorKind::Finding, &[name]);
+        assert_fails(exec.prove(launch), ErrorKind::Finding, &[name]);
+    }
+}
+
+#[on_executors(sim)]
+fn an_index_out_of_bounds_gives_the_index_and_the_length(exec: &Executor) {
+    let (table, mut out) = (exec.zeros(6).unwrap(), exec.zeros(1).unwrap());
+    exec.launch(alone(), index_three_ways([5, 3, 6], &table, &mut out)).unwrap();
+    for (numbers, text) in [
+        ([70_000, 0, 1], "the index is 70000, but the length is 6"),
+        ([0, 4, 1], "the index is 4, but the length is 4"),
+        ([0, 0, 8], "from 1 to 8, and the length is 6"),
+    ] {
+        let launched = exec.launch(alone(), index_three_ways(numbers, &table, &mut out));
+        assert_fails(launched, ErrorKind::Panic, &[text, "faults.rs"]);
+    }
+}

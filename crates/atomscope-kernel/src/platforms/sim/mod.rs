@@ -4,9 +4,10 @@ mod prove;
 mod report;
 mod settings;
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use atomscope_sim::{Config, Entry, Machine, ModuleId, Stream, Work};
+use atomscope_sim::{Array, Config, Entry, Machine, ModuleId, Stream, Work};
 pub use settings::{Checking, Simulator};
 
 use crate::launch::arguments::Lender;
@@ -85,10 +86,13 @@ impl Sim {
         let loaded = launches.iter().map(|launch| self.load(launch.device, &launch.call));
         let loaded = loaded.collect::<Result<Vec<_>, _>>()?;
         let mut machine = lock(&self.machine);
+        for device in 0..self.devices.len() as u32 {
+            machine.name_arrays(device, Vec::new(), Vec::new());
+        }
         let queued = launches.iter().zip(&loaded).try_for_each(|(launch, (module, entry))| {
             let (stream, shape) = (self.streams[launch.device], shape(launch));
             let parameters = pack(entry, &launch.call)?;
-            name_buffers(&mut machine, &launch.call);
+            name_memory(&mut machine, launch);
             Ok::<_, Error>(machine.launch(stream, module.id, entry.name(), &shape, &parameters)?)
         });
         let ended = machine.synchronize(Work::All);
@@ -150,14 +154,22 @@ fn shape(Launch { grid, call, .. }: &Launch<'_>) -> atomscope_sim::Launch {
     shape
 }
 
-/// Has reports call each buffer by its parameter's name.
-fn name_buffers(machine: &mut Machine, call: &Call<'_>) {
+/// Has reports call each buffer and each part of shared memory by its parameter's name.
+fn name_memory(machine: &mut Machine, Launch { device, call, .. }: &Launch<'_>) {
+    let array = |name: &str, Range { start, end }: Range<usize>, element_bytes: usize| {
+        Array::new(format!("`{name}`"), start as u64..end as u64, element_bytes as u64)
+    };
+    let mut global = Vec::new();
     for (name, lender) in &call.arguments.lenders {
         if let Lender::Buffer(region) = lender {
-            // This fails only for an empty buffer, which has no allocation.
+            // This fails for an empty buffer, and for a view that starts within one.
             let _ = machine.set_name(region.address as u64, &format!("`{name}`"));
+            global.push(array(name, region.addresses(), region.element_bytes));
         }
     }
+    let shared = call.arguments.shared.iter();
+    let shared = shared.map(|part| array(part.name, part.bytes.clone(), part.element_bytes));
+    machine.name_arrays(*device as u32, global, shared.collect());
 }
 
 /// Puts each argument at its parameter's offset.

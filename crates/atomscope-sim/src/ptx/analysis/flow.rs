@@ -25,7 +25,7 @@ pub(super) fn successors(function: &Function, pc: u32) -> impl Iterator<Item = u
     let (targets, falls_through) = match &instruction.op {
         Op::Branch { target } => (std::slice::from_ref(target), false),
         Op::BranchTable { targets, .. } => (&**targets, false),
-        Op::Return | Op::Exit | Op::Trap => (&[][..], false),
+        Op::Return | Op::Exit | Op::Trap { .. } => (&[][..], false),
         _ => (&[][..], true),
     };
     targets.iter().copied().chain((falls_through || instruction.guard.is_some()).then_some(pc + 1))

@@ -45,8 +45,8 @@ pub(crate) fn sources(op: &Op) -> SmallVec<[Src; 6]> {
         | Op::ActiveMask { .. }
         | Op::Branch { .. }
         | Op::Return
-        | Op::Exit
-        | Op::Trap => SmallVec::new(),
+        | Op::Exit => SmallVec::new(),
+        Op::Trap { bounds } => bounds[..].into(),
     }
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn results(op: &Op) -> SmallVec<[Reg; 4]> {
         | Op::BranchTable { .. }
         | Op::Return
         | Op::Exit
-        | Op::Trap
+        | Op::Trap { .. }
         | Op::Sleep { .. } => SmallVec::new(),
     }
 }

@@ -54,6 +54,17 @@ impl Decoder<'_> {
         self.emit(op)
     }
 
+    /// `atomscope-build` declares these registers round the trap of a bounds check.
+    pub(super) fn trap(&mut self) -> Result<()> {
+        let mut bounds = Vec::new();
+        for name in ["%bad_index", "%bad_end", "%bad_length"] {
+            if let Some(Symbol::Register(register)) = self.scopes.find(name) {
+                bounds.push(register.first.into());
+            }
+        }
+        self.leave(Op::Trap { bounds: bounds.into() })
+    }
+
     pub(super) fn nanosleep(&mut self) -> Result<()> {
         self.require("`nanosleep`", 70, 62)?;
         let (ty, [time]) = (self.take_type(&[Type::U32])?, self.operands()?);

@@ -159,7 +159,7 @@ impl<'a> Decoder<'a> {
             "nanosleep" => self.nanosleep(),
             "ret" => self.leave(Op::Return),
             "exit" => self.leave(Op::Exit),
-            "trap" | "brkpt" => self.leave(Op::Trap),
+            "trap" | "brkpt" => self.trap(),
             _ => Err(self.unknown_instruction()),
         }
     }

@@ -75,8 +75,8 @@ impl Instruction {
             | Op::GridDependency { .. }
             | Op::Branch { .. }
             | Op::Return
-            | Op::Exit
-            | Op::Trap => v,
+            | Op::Exit => v,
+            Op::Trap { bounds } => v.read(bounds.iter_mut()),
         };
     }
 }

@@ -265,7 +265,9 @@ impl Slice<'_> {
         let world = &mut *self.world;
         for conflict in std::mem::take(&mut world.ledger.conflicts) {
             let memory = match target.kind {
-                TargetKind::Shared(_) => self.kernel.describe_shared(conflict.offset),
+                TargetKind::Shared(_) => self
+                    .kernel
+                    .describe_shared(conflict.offset, world.memory.shared_arrays(self.grid.device)),
                 _ => world.memory.describe(target.base, conflict.offset),
             };
             world.reporter.race(&conflict, &memory, &self.blocks[self.warp.rank].links);

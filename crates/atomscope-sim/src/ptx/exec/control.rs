@@ -173,6 +173,21 @@ impl Slice<'_> {
         Next::Regroup
     }
 
+    pub(super) fn trapped(&mut self, active: LaneMask, bounds: &[Src]) -> Error {
+        let (lane, registers) = (active.trailing_zeros() as usize, self.registers());
+        let message = match bounds.iter().map(|&src| registers.row(src)[lane]).collect::<Vec<_>>()[..]
+        {
+            [index, len] => {
+                format!("index out of bounds: the index is {index}, but the length is {len}")
+            }
+            [start, end, len] => {
+                format!("range out of bounds: it is from {start} to {end}, and the length is {len}")
+            }
+            _ => "the kernel executed `trap`".into(),
+        };
+        self.trap(active, message)
+    }
+
     pub(super) fn trap(&mut self, active: LaneMask, message: String) -> Error {
         self.fault(FindingKind::Trap, active, Complaint::new(message, "", ""))
     }

@@ -144,7 +144,7 @@ impl<'a> Slice<'a> {
             Op::Call(call) => return self.call(call, active),
             Op::Return => return Ok(self.leave(active)),
             Op::Exit => return Ok(self.exit(active)),
-            Op::Trap => return Err(self.trap(active, "the kernel executed `trap`".into())),
+            Op::Trap { bounds } => return Err(self.trapped(active, bounds)),
             Op::Barrier { id, threads, .. } => return self.wait_at_barrier(*id, *threads, active),
             Op::ClusterWait => return self.wait_for_cluster(active),
             Op::WarpSync { .. }

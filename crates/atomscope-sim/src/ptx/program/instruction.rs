@@ -96,8 +96,9 @@ pub(crate) enum Op {
     /// In a kernel, the same as [`Op::Exit`].
     Return,
     Exit,
-    /// `trap` and `brkpt`.
-    Trap,
+    /// `trap` and `brkpt`. After one of Rust's bounds checks, `bounds` has the index, the end if it
+    /// was a range, and the length.
+    Trap { bounds: Box<[Src]> },
     /// `nanosleep`.
     Sleep { nanoseconds: Src },
 }
