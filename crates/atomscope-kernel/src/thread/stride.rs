@@ -28,12 +28,12 @@ impl Stride {
     #[inline(always)]
     pub fn unordered(self) -> Self {
         let Self { next: id, end: len, step: threads, .. } = self;
-        if cfg!(atomscope_device) || len <= threads || id >= threads {
+        if cfg!(atomscope_device) {
             return self;
         }
-        let (each, extra) = (len / threads, len % threads);
+        let (each, extra) = if len < threads { (0, len) } else { (len / threads, len % threads) };
         let next = id * each + id.min(extra);
-        Self { next, end: next + each + usize::from(id < extra), step: 1, ..self }
+        Self { next, end: len.min(next + each + usize::from(id < extra)), step: 1, ..self }
     }
 
     /// Hides from the compiler that the index rises evenly. It would keep a pointer for each slice
