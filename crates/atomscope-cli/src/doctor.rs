@@ -3,13 +3,14 @@
 use std::fmt::Display;
 
 use atomscope_build::internal::{Compiler, Cuda, find_program};
-use atomscope_kernel::{DeviceInfo, Place};
+use atomscope_kernel::{DeviceInfo, Executor, Place};
 
 use crate::{Status, output, setup};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-Only the compiler and the device toolchain are needed: without them the exit status is 1.
+Only the compiler and the device toolchain are needed: without them the exit status is 1,
+as it is beside an nvcc that would stop cudarc's build.
 Kernels run on the host and the simulator with no ptxas, driver or GPU.
 
 Examples:
@@ -20,7 +21,7 @@ pub(crate) struct Args {}
 const RUST_VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
 
 pub(crate) fn run(_: &Args) -> anyhow::Result<Status> {
-    let can_build = toolchain();
+    let can_build = toolchain() & nvcc();
     ptxas();
     gpus();
     Ok(if can_build { Status::Clean } else { Status::Findings })
@@ -73,6 +74,28 @@ fn version(text: &str) -> Vec<u32> {
     text.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
 }
 
+/// The releases of `nvcc` that cudarc's build script knows. It stops at any other.
+const KNOWN_TO_CUDARC: [&str; 19] = [
+    "11.4", "11.5", "11.6", "11.7", "11.8", "12.0", "12.1", "12.2", "12.3", "12.4", "12.5", "12.6",
+    "12.8", "12.9", "13.0", "13.1", "13.2", "13.3", "13.4",
+];
+
+/// Reports an `nvcc` that would stop a kernel crate's build, and returns whether there is none.
+fn nvcc() -> bool {
+    const VARIABLE: &str = "CUDARC_CUDA_VERSION";
+    let release = find_program("nvcc").and_then(|program| Cuda::release_of(&program));
+    let unknown = release.filter(|release| !KNOWN_TO_CUDARC.contains(&release.as_str()));
+    let Some(release) = unknown.filter(|_| std::env::var_os(VARIABLE).is_none()) else {
+        return true;
+    };
+    missing(
+        "cudarc's version",
+        format!("cudarc does not know the nvcc on PATH, of CUDA {release}"),
+    );
+    more(format!("set {VARIABLE}=12040 to build; it works with any driver"));
+    false
+}
+
 fn ptxas() {
     let program = find_program("ptxas").or_else(|| Some(Cuda::find()?.program("ptxas")));
     match program.and_then(|program| Some((Cuda::release_of(&program)?, program))) {
@@ -103,6 +126,9 @@ fn gpus() {
         absent("GPU", "the driver reports none: see `nvidia-smi` and CUDA_VISIBLE_DEVICES");
     }
     devices.iter().for_each(gpu);
+    if let Some(reason) = Executor::auto().ok().and_then(|auto| auto.info().passed_over.clone()) {
+        absent("usable GPU", reason);
+    }
 }
 
 fn gpu(device: &DeviceInfo) {

@@ -63,3 +63,15 @@ pub fn successors(t: Ctx, input: &[u32], out: &[Slot<u32>]) {
 pub fn raise(t: Ctx, flags: &[Atomic<bool, Global>]) {
     t.stride(flags.len()).for_each(|i| flags[i].store(true, Relaxed, Device));
 }
+
+/// Adds one under a lock.
+#[kernel]
+pub fn pay_one(_: Ctx, account: &Locked<u64, Global>) {
+    account.add(1, Relaxed, System);
+}
+
+/// Adds one with no lock.
+#[kernel]
+pub fn count_everywhere(_: Ctx, count: &Atomic<u32, Global>) {
+    count.inc(Relaxed, System);
+}

@@ -49,3 +49,35 @@ fn each_device_of_the_simulated_driver_is_listed_as_simulated() {
         assert_eq!(report.matches(wide_atomics).count(), 2, "{report}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_nvcc_that_cudarc_does_not_know_gets_the_remedy() {
+    use std::os::unix::fs::PermissionsExt;
+    let report = |release: &str, version: Option<&str>| {
+        let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvcc").join(release);
+        let (nvcc, script) =
+            (folder.join("nvcc"), format!("#!/bin/sh\necho release {release}, V\n"));
+        atomscope_testkit::device::write_if_changed(&nvcc, &script);
+        std::fs::set_permissions(nvcc, std::fs::Permissions::from_mode(0o755)).unwrap();
+        let mut doctor = atomscope("doctor");
+        doctor.env("PATH", folder).env("RUSTC", "no-such-rustc").env_remove("CUDARC_CUDA_VERSION");
+        exits_with(1, doctor.envs(version.map(|version| ("CUDARC_CUDA_VERSION", version)))).0
+    };
+    for release in ["11.2", "13.5"] {
+        let unknown = report(release, None);
+        assert!(line(&unknown, "cudarc").starts_with("missing ") && unknown.contains(release));
+        assert!(unknown.contains("CUDARC_CUDA_VERSION=12040"), "{unknown}");
+        assert!(!report(release, Some("12040")).contains("cudarc"));
+    }
+    assert!(!report("11.5", None).contains("cudarc"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_driver_too_old_for_kernels_is_named() {
+    let mut doctor = atomscope("run --driver 12.2 --");
+    doctor.args([env!("CARGO_BIN_EXE_atomscope"), "doctor"]).env("ATOMSCOPE_SYSROOT", "none");
+    let (report, _) = exits_with(1, doctor.env_remove("ATOMSCOPE_ON"));
+    assert!(line(&report, "usable GPU").contains("CUDA 12.2"), "{report}");
+}

@@ -14,6 +14,8 @@ mod refusals;
 mod shared;
 mod simulator;
 mod sleeping;
+#[cfg(unix)]
+mod toolkits;
 mod tuned;
 mod tutorial;
 mod waiting;

@@ -2,6 +2,7 @@
 
 mod clients;
 mod errors;
+mod executors;
 mod machines;
 mod memory;
 mod streams;

@@ -59,7 +59,8 @@ pub(super) unsafe fn launch(
         // SAFETY: the driver is loaded for good, and this is the symbol's type.
         unsafe { sys::culib().get(b"cuLaunchKernelEx\0") }.ok().map(|symbol| *symbol)
     });
-    let launch = LAUNCH.ok_or(DriverError(CUresult::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER))?;
+    // Any driver for a GPU that has clusters has it.
+    let launch = LAUNCH.ok_or(DriverError(CUresult::CUDA_ERROR_NOT_SUPPORTED))?;
     let attributes = [
         Attribute::new(CLUSTER_DIMENSION, &<[u32; 3]>::from(cluster)),
         Attribute::new(COOPERATIVE, &[1]),

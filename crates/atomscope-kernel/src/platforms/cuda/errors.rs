@@ -24,9 +24,6 @@ pub(super) fn driver(cause: DriverError) -> Error {
             "the CUDA driver is too old for this PTX: update it. What atomscope-build makes needs \
              the driver of CUDA 12.4 (550) at least, whatever its architecture",
         ),
-        CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER => {
-            (ErrorKind::Driver, "the CUDA driver is too old for this call: update it")
-        }
         CUDA_ERROR_INVALID_PTX | CUDA_ERROR_INVALID_IMAGE | CUDA_ERROR_NO_BINARY_FOR_GPU => {
             (ErrorKind::InvalidPtx, "the CUDA driver rejected the PTX: `ptxas` will say why")
         }
