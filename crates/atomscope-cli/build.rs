@@ -12,12 +12,17 @@ fn main() {
         return;
     }
     println!("cargo::rustc-cfg=shared_driver");
+    // A program that was linked with NVIDIA's runtime asks for one of these symbol versions.
+    let versions = std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join("versions");
+    std::fs::write(&versions, "libcudart.so.12 {};\nlibcudart.so.13 {};\n").unwrap();
     for argument in [
         "-shared",
         "-Wl,--no-pie",
         "-Wl,-soname,libcuda.so.1",
         "-Wl,--undefined=cuInit",
         "-Wl,--export-dynamic-symbol=cu*",
+        "-Wl,--export-dynamic-symbol=__cuda*",
+        &format!("-Wl,--version-script={}", versions.display()),
         // Its thread and its exit handler must outlive a `dlclose`.
         "-Wl,-z,nodelete",
     ] {

@@ -2,13 +2,14 @@
 
 mod argument;
 mod element;
+mod kernel;
 mod summary;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use atomscope_sim::{Config, Entry, Error, Launch, Machine, Module, Work};
 
 use self::argument::Arguments;
@@ -30,7 +31,7 @@ Examples:
   atomscope check sum.ptx --grid 4 --block 128 --arg 'f32[]=@data.bin' --arg 'f32[1]' --arg u32=512
   atomscope check flag.ptx --grid 2 --block 1 --arg 'u32[2]' --runs 1000 --json")]
 pub(crate) struct Args {
-    /// The module, as `nvcc -ptx` or rustc writes it.
+    /// PTX, or what holds some: a fatbin, a program, or the output of `cuobjdump -ptx`.
     #[arg(value_name = "FILE.ptx")]
     file: PathBuf,
     /// Blocks in the grid.
@@ -106,10 +107,7 @@ fn dimensions(text: &str) -> Result<[u32; 3], String> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Status> {
-    let path = args.file.display();
-    let module = Module::parse(&read(&args.file, Module::MAX_BYTES as u64)?)
-        .with_context(|| path.to_string())?;
-    let entry = choose_entry(&module, args.entry.as_deref()).with_context(|| path.to_string())?;
+    let (module, entry) = kernel::find(&args.file, args.entry.as_deref())?;
     let arguments = Arguments::parse(&args.arguments, &entry, args.max_memory)?;
 
     let mut summary = Summary::new(&entry, &arguments, args);
@@ -139,43 +137,6 @@ fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
         .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes)
-}
-
-fn choose_entry(module: &Module, name: Option<&str>) -> Result<Entry> {
-    /// How many kernels an error lists.
-    const LISTED: usize = 20;
-    if let Some(entry) = name.and_then(|name| module.entry(name)) {
-        return Ok(entry);
-    }
-    // C++ mangles each part of a name as its length and then its text.
-    let mangled = name.map(|name| {
-        name.split("::").map(|part| format!("{}{part}", part.len())).collect::<String>()
-    });
-    let matches = |entry: &Entry| {
-        mangled.as_ref().is_none_or(|m| entry.name().starts_with("_Z") && entry.name().contains(m))
-    };
-    let list = |entries: &[Entry]| {
-        let names: Vec<_> = entries.iter().take(LISTED).map(Entry::name).collect();
-        let more = entries.len() - names.len();
-        names.join(", ") + &if more == 0 { String::new() } else { format!(", and {more} more") }
-    };
-    let all: Vec<_> = module.entries().collect();
-    match &all.iter().filter(|entry| matches(entry)).cloned().collect::<Vec<_>>()[..] {
-        _ if all.is_empty() => {
-            bail!("the module has no kernel; compile one that is `__global__` or `#[kernel]`")
-        }
-        [only] => Ok(only.clone()),
-        [] => bail!(
-            "there is no kernel `{}`; pass --entry with one of: {}",
-            name.unwrap_or_default(),
-            list(&all)
-        ),
-        several => bail!(
-            "there are {} kernels to choose from; pass --entry with one of: {}",
-            several.len(),
-            list(several)
-        ),
-    }
 }
 
 fn run_once(

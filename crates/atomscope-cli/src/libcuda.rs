@@ -1,5 +1,5 @@
-//! The simulated driver that `atomscope run` loads as `libcuda.so`. On Linux, build.rs links this
-//! as a shared library.
+//! The stand-in that `atomscope run` loads as `libcuda.so` and `libcudart.so`. On Linux, build.rs
+//! links this as a shared library.
 
 #![cfg_attr(shared_driver, no_main)]
 

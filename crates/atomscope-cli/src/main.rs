@@ -44,7 +44,7 @@ enum Command {
     Explain(explain::Args),
     /// Run a PTX kernel on the simulator, and report races and other faults.
     Check(check::Args),
-    /// Run a CUDA driver program on the simulator, and report races and other faults.
+    /// Run a CUDA program on the simulator, and report races and other faults.
     Run(run::Args),
     /// Report the compiler, the device toolchain, ptxas, the driver and each GPU.
     Doctor(doctor::Args),

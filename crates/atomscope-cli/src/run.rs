@@ -1,4 +1,4 @@
-//! `atomscope run`: starts a program with the simulated driver in place of libcuda.
+//! `atomscope run`: starts a program with the simulator in place of libcuda and libcudart.
 
 mod child;
 
@@ -11,13 +11,15 @@ use atomscope_driver::{Harness, Settings, Summary};
 use atomscope_sim::Config;
 use clap::value_parser;
 
-use crate::{Status, output};
+use crate::{BAD_INPUT, Status, output};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-Exit status: 1 if there was a finding, else the program's own. Linux only.
+Exit status: 1 if there was a finding, 2 if some of its code could not be run, else the program's
+own. Linux only. Build CUDA C++ with `nvcc -cudart shared -arch=compute_90 -lineinfo`.
 
 Examples:
+  atomscope run -- ./a.out
   atomscope run -- ./target/release/my-cudarc-program
   atomscope run --devices 2 --seed 7 -- python launch.py
   atomscope run -- cargo test")]
@@ -81,7 +83,11 @@ pub(crate) fn run(args: &Args) -> Result<Status> {
         .with_context(|| format!("cannot run `{}`; check its name and path", program.display()))?;
     let summary = harness.summary().context("the run's temporary directory was removed")?;
     print_summary(&summary, &settings);
-    Ok(if summary.findings.is_empty() { Status::Program(status) } else { Status::Findings })
+    Ok(match (summary.findings.is_empty(), summary.unchecked.is_empty()) {
+        (false, _) => Status::Findings,
+        (true, false) => Status::Program(BAD_INPUT),
+        (true, true) => Status::Program(status),
+    })
 }
 
 /// The driver is built and installed beside this command.
@@ -101,12 +107,30 @@ fn library() -> Result<PathBuf> {
 }
 
 fn print_summary(summary: &Summary, settings: &Settings) {
-    if summary.processes == 0 {
-        errln!(
-            "atomscope: nothing was checked: the program never initialised the simulated driver"
-        );
-        return;
+    let has_run = summary.launches > 0 || !summary.findings.is_empty();
+    if has_run {
+        print_verdict(summary, settings);
     }
+    let lack = output::bad(if has_run { "not all was checked" } else { "nothing was checked" });
+    for reason in &summary.unchecked {
+        errln!("atomscope: {lack}: {reason}");
+    }
+    if !has_run && summary.unchecked.is_empty() {
+        let what = match summary.processes {
+            0 => "never initialised the simulated driver",
+            _ => "launched no kernel on a simulated device",
+        };
+        errln!("atomscope: {lack}: the program {what}");
+    }
+    if !summary.unsupported.is_empty() {
+        errln!(
+            "atomscope: not supported: {}",
+            Vec::from_iter(summary.unsupported.clone()).join(", ")
+        );
+    }
+}
+
+fn print_verdict(summary: &Summary, settings: &Settings) {
     let counted = |count: u64, one: &str, many: &str| {
         format!("{count} {}", if count == 1 { one } else { many })
     };
@@ -125,10 +149,4 @@ fn print_summary(summary: &Summary, settings: &Settings) {
         settings.seed,
         if settings.races { "" } else { ", races not checked" },
     );
-    if !summary.unsupported.is_empty() {
-        errln!(
-            "atomscope: not supported: {}",
-            Vec::from_iter(summary.unsupported.clone()).join(", ")
-        );
-    }
 }

@@ -18,6 +18,7 @@ pub(crate) const STARTED: &str = "started";
 pub(crate) const LAUNCHED: &str = "launched";
 pub(crate) const FOUND: &str = "found";
 pub(crate) const UNSUPPORTED: &str = "unsupported";
+pub(crate) const UNCHECKED: &str = "unchecked";
 
 /// The simulated devices. Start from [`Settings::default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +79,7 @@ impl Settings {
     }
 }
 
-/// Puts the simulated driver in place of `libcuda` for a program and its children alone.
+/// Puts the simulated driver in place of `libcuda` and `libcudart` for a program and its children alone.
 ///
 /// ```no_run
 /// use atomscope_driver::{Harness, Settings};
@@ -90,7 +91,7 @@ impl Settings {
 /// ```
 #[derive(Debug)]
 pub struct Harness {
-    /// Holds the library under the driver's names, and the journal. Dropping it removes them.
+    /// Holds the library under the names of both, and the journal. Dropping it removes them.
     directory: tempfile::TempDir,
     search_path: std::ffi::OsString,
     settings: Settings,
@@ -110,7 +111,9 @@ impl Harness {
         let library = fs::canonicalize(library)?;
         let directory = tempfile::Builder::new().prefix("atomscope-run-").tempdir()?;
         #[cfg(unix)]
-        for name in ["libcuda.so", "libcuda.so.1"] {
+        for name in
+            ["libcuda.so", "libcuda.so.1", "libcudart.so", "libcudart.so.12", "libcudart.so.13"]
+        {
             std::os::unix::fs::symlink(&library, directory.path().join(name))?;
         }
         fs::write(directory.path().join(JOURNAL), "")?;
@@ -151,6 +154,7 @@ impl Harness {
                 Some((LAUNCHED, _)) => summary.launches += 1,
                 Some((FOUND, kind)) => *summary.findings.entry(kind.to_owned()).or_default() += 1,
                 Some((UNSUPPORTED, call)) => _ = summary.unsupported.insert(call.to_owned()),
+                Some((UNCHECKED, why)) => _ = summary.unchecked.insert(why.to_owned()),
                 _ => {}
             }
         }
@@ -170,4 +174,7 @@ pub struct Summary {
     pub findings: BTreeMap<String, u64>,
     /// The calls that were answered with "not supported".
     pub unsupported: BTreeSet<String>,
+    /// Why code of theirs could not be run at all, as a cubin cannot. With any, the run is not
+    /// clean, whatever the programs say.
+    pub unchecked: BTreeSet<String>,
 }

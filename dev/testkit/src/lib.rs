@@ -8,6 +8,7 @@
 pub mod clang;
 pub mod cuda;
 pub mod device;
+pub mod programs;
 pub mod refused;
 
 use std::process::Command;

@@ -5,6 +5,7 @@ mod compiled;
 mod conventions;
 mod doctor;
 mod explain;
+mod images;
 mod parity;
 #[cfg(shared_driver)]
 mod record;

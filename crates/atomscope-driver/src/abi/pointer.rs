@@ -9,7 +9,7 @@ use super::code::{Code, Result};
 
 /// Points at one `T` or an array of them. Any bits must be a valid `T`.
 #[repr(transparent)]
-pub(crate) struct Pointer<T>(usize, PhantomData<*mut T>);
+pub(crate) struct Pointer<T>(usize, PhantomData<fn(T) -> T>);
 
 /// `void *`.
 pub(crate) type Untyped = Pointer<u8>;
@@ -80,9 +80,24 @@ impl<T: Copy> Pointer<T> {
 }
 
 impl Untyped {
-    pub(crate) fn read_bytes(self, len: usize) -> Result<Vec<u8>> {
+    /// For an address inside one of the machine's allocations, which is never dereferenced here.
+    pub(crate) fn on_device(address: u64) -> Self {
+        Self(address as usize, PhantomData)
+    }
+
+    /// For bytes that the program leaves alone during the call.
+    pub(crate) fn bytes(&self, len: usize) -> Result<&[u8]> {
         // SAFETY: the program passed it for the driver to read this many bytes from.
-        Ok(unsafe { NonNull::slice_from_raw_parts(self.check(len)?, len).as_ref() }.to_vec())
+        Ok(unsafe { NonNull::slice_from_raw_parts(self.check(len)?, len).as_ref() })
+    }
+
+    pub(crate) fn read_bytes(self, len: usize) -> Result<Vec<u8>> {
+        self.bytes(len).map(<[u8]>::to_vec)
+    }
+
+    /// For a pointer that has turned out to be to a string.
+    pub(crate) fn text(self) -> Text {
+        Text(self)
     }
 
     pub(crate) fn write_bytes(self, bytes: &[u8]) -> Result {

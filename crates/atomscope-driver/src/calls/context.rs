@@ -39,6 +39,9 @@ fn end(s: &mut Session, context: Handle) -> Result {
     for handle in s.modules.handles(|module| module.context == context) {
         module::release(s, handle)?;
     }
+    for capture in s.captures_in(context, false) {
+        s.captures.remove(capture)?;
+    }
     s.streams.remove_all(|stream| stream.context == context);
     s.events.remove_all(|event| event.context == context);
     s.contexts.objects.values_mut().for_each(|other| _ = other.peers.remove(&context));
@@ -46,15 +49,20 @@ fn end(s: &mut Session, context: Handle) -> Result {
     s.update_peer_access()
 }
 
+/// A device's primary context, which is made if it does not exist.
+pub(crate) fn primary(s: &mut Session, ordinal: u32) -> Result<Handle> {
+    let device = s.device(ordinal)?;
+    let (handle, flags) = (device.primary, device.primary_flags);
+    if s.contexts.get(handle).is_err() {
+        start(s, handle, ordinal, flags)?;
+    }
+    Ok(handle)
+}
+
 pub(crate) fn retain_primary(s: &mut Session, out: Pointer<Handle>, ordinal: u32) -> Result {
     out.write_new(|| {
-        let device = s.device(ordinal)?;
-        device.primary_users += 1;
-        let (handle, flags) = (device.primary, device.primary_flags);
-        if s.contexts.get(handle).is_err() {
-            start(s, handle, ordinal, flags)?;
-        }
-        Ok(handle)
+        s.device(ordinal)?.primary_users += 1;
+        primary(s, ordinal)
     })
 }
 
@@ -194,7 +202,11 @@ pub(crate) fn device(s: &mut Session, out: Pointer<u32>, context: Handle) -> Res
 }
 
 pub(crate) fn synchronize(s: &mut Session, context: Handle) -> Result {
-    given_or_current(s, context).and_then(|context| s.finish_context(context))
+    let context = given_or_current(s, context)?;
+    let captures = s.captures_in(context, false);
+    let why = "its context was waited for; end it first";
+    s.spoil(&captures, Code::STREAM_CAPTURE_UNSUPPORTED, why)?;
+    s.finish_context(context)
 }
 
 pub(crate) fn id(s: &mut Session, context: Handle, out: Pointer<u64>) -> Result {

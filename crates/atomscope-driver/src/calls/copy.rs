@@ -4,31 +4,18 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use crate::abi::{Code, Pointer, Result, Untyped};
+use crate::driver::work::{Extent, Side, Work};
 use crate::driver::{Handle, Session, Stream, report};
 
 /// Stands for the stream of a call that has none: the default one, with a wait if host memory is
 /// involved.
 pub(crate) const AT_ONCE: Handle = Handle::MAX;
 
-/// One end of a copy, and how its rows are laid out.
-#[derive(Clone, Copy)]
-pub(super) struct Side {
-    start: Untyped,
-    /// Whether the machine does not know it, as it knows device and pinned memory.
-    is_pageable: bool,
-    is_on_device: bool,
-    pitch: usize,
-    rows_in_slice: usize,
-}
-
 /// `CUmemorytype`.
-const HOST: u32 = 1;
-pub(super) const DEVICE: u32 = 2;
-const ARRAY: u32 = 3;
-const UNIFIED: u32 = 4;
-
-/// Bytes in a row, rows in a slice, and slices.
-pub(super) type Extent = [usize; 3];
+pub(crate) const HOST: u32 = 1;
+pub(crate) const DEVICE: u32 = 2;
+pub(crate) const ARRAY: u32 = 3;
+pub(crate) const UNIFIED: u32 = 4;
 
 impl Side {
     /// Checks that all of `extent` is memory of this type.
@@ -60,25 +47,30 @@ impl Side {
         Code::INVALID_VALUE.unless(fits)?;
         Ok(Self { start, is_pageable: known.is_none(), is_on_device, pitch, rows_in_slice })
     }
+}
 
-    pub(super) fn rows(self, [_, height, depth]: Extent) -> impl Iterator<Item = Untyped> {
-        let slice =
-            move |z: usize| (0..height).map(move |y| (z * self.rows_in_slice + y) * self.pitch);
-        (0..depth).flat_map(slice).map(move |offset| self.start.at(offset))
+/// Gives a copy or a fill to a stream. With none, it waits if it reaches the host's memory.
+pub(super) fn submit(s: &mut Session, given: Handle, work: &Work) -> Result {
+    let handle = if given == AT_ONCE { 0 } else { given };
+    if given != AT_ONCE && s.capture(handle, work)? {
+        return Ok(());
     }
+    let stream = s.queue(handle)?;
+    let is_on_device = match *work {
+        Work::Copy { to, from, extent } if to.is_pageable || from.is_pageable => {
+            with_pageable(s, to, from, extent, stream).map(|()| false)?
+        }
+        Work::Copy { to, from, .. } => {
+            s.enqueue(stream, work).map(|()| to.is_on_device && from.is_on_device)?
+        }
+        Work::Fill { to, .. } => s.enqueue(stream, work).map(|()| to.is_on_device)?,
+        _ => true,
+    };
+    if given == AT_ONCE && !is_on_device { s.finish(stream) } else { Ok(()) }
 }
 
-pub(super) fn queue(s: &mut Session, stream: Handle) -> Result<Stream> {
-    s.queue(if stream == AT_ONCE { 0 } else { stream })
-}
-
-/// Waits if the call has no stream and reaches the host's memory.
-pub(super) fn conclude(s: &mut Session, given: Handle, stream: Stream, sides: &[Side]) -> Result {
-    let waits = given == AT_ONCE && sides.iter().any(|side| !side.is_on_device);
-    if waits { s.finish(stream) } else { Ok(()) }
-}
-
-fn transfer(s: &mut Session, to: Side, from: Side, extent: Extent, stream: Stream) -> Result {
+/// The program may use pageable memory as soon as the call returns.
+fn with_pageable(s: &mut Session, to: Side, from: Side, extent: Extent, stream: Stream) -> Result {
     let width = extent[0];
     if to.is_pageable && from.is_pageable {
         s.finish(stream)?;
@@ -87,12 +79,8 @@ fn transfer(s: &mut Session, to: Side, from: Side, extent: Extent, stream: Strea
         match (to.is_pageable, from.is_pageable) {
             (true, true) => to_row.write_bytes(&from_row.read_bytes(width)?)?,
             (true, false) => download(s, to_row, from_row.address(), width, stream)?,
-            // The program may change pageable memory as soon as the call returns.
-            (false, true) => {
-                s.machine.fill(stream.queue, to_row.address(), &from_row.read_bytes(width)?, 1)?
-            }
-            (false, false) => {
-                s.machine.copy(stream.queue, to_row.address(), from_row.address(), width as u64)?
+            (false, _) => {
+                s.machine.fill(stream.queue, to_row.address(), from_row.bytes(width)?, 1)?
             }
         }
         s.queued(if from.is_pageable { width as u64 } else { 0 });
@@ -114,27 +102,63 @@ fn download(s: &mut Session, to: Untyped, from: u64, size: usize, stream: Stream
 
 /// One end of a copy, as the program describes it.
 #[derive(Clone, Copy)]
-struct End {
+pub(crate) struct End {
     memory_type: u32,
     start: Untyped,
     /// The pitch, and the rows in a slice.
     layout: [usize; 2],
 }
 
-fn copy(s: &mut Session, ends: [End; 2], extent: Extent, given: Handle) -> Result {
-    let stream = queue(s, given)?;
-    if extent.contains(&0) {
-        return Ok(());
+impl End {
+    /// The part of pitched memory that starts at a corner, whose x is in bytes.
+    pub(crate) fn new(
+        memory_type: u32,
+        base: Untyped,
+        [x, y, z]: Extent,
+        layout: [usize; 2],
+    ) -> Self {
+        let row = z.saturating_mul(layout[1]).saturating_add(y);
+        Self { memory_type, start: base.at(row.saturating_mul(layout[0])).at(x), layout }
     }
-    let [to, from] = ends.map(|end| Side::new(s, end.memory_type, end.start, end.layout, extent));
-    let (to, from) = (to?, from?);
-    transfer(s, to, from, extent, stream)?;
-    conclude(s, given, stream, &[to, from])
+}
+
+/// A copy, as the program describes it.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    /// Where to, and where from.
+    pub ends: [End; 2],
+    pub extent: Extent,
+}
+
+impl Transfer {
+    pub(crate) fn linear(ends: [(u32, Untyped); 2], size: usize) -> Self {
+        let ends = ends.map(|(memory_type, start)| End::new(memory_type, start, [0; 3], [0; 2]));
+        Self { ends, extent: [size, 1, 1] }
+    }
+
+    pub(crate) fn work(self, s: &Session) -> Result<Work> {
+        let Self { ends, extent } = self;
+        if extent.contains(&0) {
+            return Ok(Work::Nothing);
+        }
+        let [to, from] =
+            ends.map(|end| Side::new(s, end.memory_type, end.start, end.layout, extent));
+        Ok(Work::Copy { to: to?, from: from?, extent })
+    }
+
+    pub(crate) fn start(self, s: &mut Session, stream: Handle) -> Result {
+        check_stream(s, stream)?;
+        self.work(s).and_then(|work| submit(s, stream, &work))
+    }
+}
+
+/// A fault or a bad stream is named before a bad address.
+pub(super) fn check_stream(s: &mut Session, stream: Handle) -> Result {
+    s.stream(if stream == AT_ONCE { 0 } else { stream }).map(drop)
 }
 
 fn linear(s: &mut Session, ends: [(u32, Untyped); 2], size: usize, stream: Handle) -> Result {
-    let ends = ends.map(|(memory_type, start)| End { memory_type, start, layout: [0, 0] });
-    copy(s, ends, [size, 1, 1], stream)
+    Transfer::linear(ends, size).start(s, stream)
 }
 
 pub(crate) fn any(
@@ -207,14 +231,9 @@ struct Place {
 }
 
 impl Place {
-    fn end(self, [x, y, z]: [usize; 3], layout @ [pitch, rows_in_slice]: [usize; 2]) -> End {
+    fn end(self, corner: Extent, layout: [usize; 2]) -> End {
         let base = if self.memory_type == HOST { self.host } else { self.device };
-        let row = z.saturating_mul(rows_in_slice).saturating_add(y);
-        End {
-            memory_type: self.memory_type,
-            start: base.at(row.saturating_mul(pitch)).at(x),
-            layout,
-        }
+        End::new(self.memory_type, base, corner, layout)
     }
 }
 
@@ -239,7 +258,7 @@ pub(crate) fn rectangle(s: &mut Session, shape: Pointer<Rectangle>, stream: Hand
     let Rectangle { from, to, extent: [width, height] } = shape.read()?;
     let ends = [to, from]
         .map(|RectangleEnd { corner: [x, y], place, pitch }| place.end([x, y, 0], [pitch, 0]));
-    copy(s, ends, [width, height, 1], stream)
+    Transfer { ends, extent: [width, height, 1] }.start(s, stream)
 }
 
 /// `CUDA_MEMCPY3D`.
@@ -261,7 +280,13 @@ struct CuboidEnd {
     layout: [usize; 2],
 }
 
+impl Cuboid {
+    pub(super) fn copy(self) -> Transfer {
+        let ends = [self.to, self.from].map(|end| end.place.end(end.corner, end.layout));
+        Transfer { ends, extent: self.extent }
+    }
+}
+
 pub(crate) fn cuboid(s: &mut Session, shape: Pointer<Cuboid>, stream: Handle) -> Result {
-    let Cuboid { from, to, extent } = shape.read()?;
-    copy(s, [to, from].map(|end| end.place.end(end.corner, end.layout)), extent, stream)
+    shape.read()?.copy().start(s, stream)
 }

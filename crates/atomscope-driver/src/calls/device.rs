@@ -19,7 +19,7 @@ fn write_about(s: &mut Session, device: u32, text: &str, out: Untyped, capacity:
 
 /// Tools tell a simulated run from a real one by the word "simulated".
 pub(crate) fn name(s: &mut Session, out: Untyped, capacity: i32, device: u32) -> Result {
-    write_about(s, device, &format!("atomscope simulated GPU (sm_{})", s.arch), out, capacity)
+    write_about(s, device, &format!("atomscope simulated GPU (sm_{})", s.card.arch), out, capacity)
 }
 
 pub(crate) fn bus_id(s: &mut Session, out: Untyped, capacity: i32, device: u32) -> Result {
@@ -44,8 +44,8 @@ pub(crate) fn compute_capability(
     device: u32,
 ) -> Result {
     s.device(device)?;
-    major.write(s.arch / 10)?;
-    minor.write(s.arch % 10)
+    major.write(s.card.arch / 10)?;
+    minor.write(s.card.arch % 10)
 }
 
 pub(crate) fn can_access_peer(

@@ -1,8 +1,25 @@
 //! Memsets, of elements of `SIZE` bytes.
 
-use super::copy::{self, AT_ONCE, DEVICE, Side};
+use super::copy::{self, AT_ONCE, DEVICE};
 use crate::abi::{Code, Result, Untyped};
+use crate::driver::work::{Side, Work};
 use crate::driver::{Handle, Session};
+
+pub(super) fn prepare(
+    s: &Session,
+    to: Untyped,
+    pitch: usize,
+    pattern: &[u8],
+    [width, height]: [usize; 2],
+) -> Result<Work> {
+    if width == 0 || height == 0 {
+        return Ok(Work::Nothing);
+    }
+    Code::INVALID_VALUE.unless((to.address() as usize | pitch).is_multiple_of(pattern.len()))?;
+    let extent = [width.saturating_mul(pattern.len()), height, 1];
+    let to = Side::new(s, DEVICE, to, [pitch, 0], extent)?;
+    Ok(Work::Fill { to, extent, pattern: pattern.into() })
+}
 
 pub(crate) fn rows<const SIZE: usize>(
     s: &mut Session,
@@ -13,18 +30,9 @@ pub(crate) fn rows<const SIZE: usize>(
     height: usize,
     given: Handle,
 ) -> Result {
-    let stream = copy::queue(s, given)?;
-    if width == 0 || height == 0 {
-        return Ok(());
-    }
-    Code::INVALID_VALUE.unless((to.address() as usize | pitch).is_multiple_of(SIZE))?;
-    let extent = [width.saturating_mul(SIZE), height, 1];
-    let side = Side::new(s, DEVICE, to, [pitch, 0], extent)?;
-    for row in side.rows(extent) {
-        s.machine.fill(stream.queue, row.address(), &value.to_le_bytes()[..SIZE], width as u64)?;
-        s.queued(0);
-    }
-    copy::conclude(s, given, stream, &[side])
+    copy::check_stream(s, given)?;
+    let work = prepare(s, to, pitch, &value.to_le_bytes()[..SIZE], [width, height])?;
+    copy::submit(s, given, &work)
 }
 
 pub(crate) fn rows_at_once<const SIZE: usize>(

@@ -46,8 +46,12 @@ pub(crate) fn attribute(
     attribute: u32,
     handle: Handle,
 ) -> Result {
+    out.write(value(s, attribute, handle)?)
+}
+
+pub(crate) fn value(s: &mut Session, attribute: u32, handle: Handle) -> Result<i32> {
     let function = find(s, handle)?.clone();
-    out.write(match attribute {
+    Ok(match attribute {
         0 => function.max_threads() as i32,
         1 => function.static_shared as i32,
         // Constant memory is the module's, and there is no L1 cache to prefer.
@@ -55,8 +59,8 @@ pub(crate) fn attribute(
         3 => function.entry.local_bytes() as i32,
         4 => NOMINAL_REGISTERS,
         // The architecture of the PTX, and of the code that runs.
-        5 => s.modules.get(function.module)?.code.target() as i32,
-        6 => s.arch as i32,
+        5 => function.target as i32,
+        6 => s.card.arch as i32,
         MAX_DYNAMIC_SHARED => function.max_dynamic_shared as i32,
         CARVEOUT => function.carveout,
         10 => function.entry.required_cluster().is_some().into(),
@@ -70,8 +74,9 @@ pub(crate) fn attribute(
 }
 
 pub(crate) fn set_attribute(s: &mut Session, handle: Handle, attribute: u32, value: i32) -> Result {
+    let most = s.card.block_shared_bytes;
     let function = find(s, handle)?;
-    let room = Launch::MAX_SHARED_BYTES.saturating_sub(function.static_shared);
+    let room = most.saturating_sub(function.static_shared);
     match (attribute, value) {
         (MAX_DYNAMIC_SHARED, 0..) if value as u32 <= room => {
             function.max_dynamic_shared = value as u32

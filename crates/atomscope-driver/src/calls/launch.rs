@@ -5,7 +5,8 @@ use atomscope_sim::{Entry, Launch};
 use super::shape::{Config, shape, volume};
 use super::{library, occupancy};
 use crate::abi::{Code, Pointer, Result, Untyped};
-use crate::driver::card::MULTIPROCESSORS;
+use crate::driver::card::{Card, MULTIPROCESSORS};
+use crate::driver::work::Work;
 use crate::driver::{Function, Handle, Session, report};
 
 pub(crate) fn plain(
@@ -54,50 +55,59 @@ pub(crate) fn configured(
     start(s, function, config.shape()?, config.stream, parameters, extra)
 }
 
-fn start(
+pub(crate) fn start(
     s: &mut Session,
     function: Handle,
-    mut launch: Launch,
+    launch: Launch,
     stream: Handle,
     parameters: Pointer<Untyped>,
     extra: Pointer<Untyped>,
 ) -> Result {
-    let stream = s.queue(stream)?;
-    let function = library::function_in(s, Ok(stream.context), function)?;
-    let function = s.functions.get(function)?.clone();
+    let context = s.stream(stream)?.1.context;
+    let work = prepare(s, context, function, launch, parameters, extra)?;
+    s.submit(stream, &work)
+}
+
+pub(super) fn prepare(
+    s: &mut Session,
+    context: Handle,
+    function: Handle,
+    mut launch: Launch,
+    parameters: Pointer<Untyped>,
+    extra: Pointer<Untyped>,
+) -> Result<Work> {
+    let handle = library::function_in(s, Ok(context), function)?;
+    let function = s.functions.get(handle)?;
     let (name, module) = (function.entry.name(), s.modules.get(function.module)?);
     launch.cluster = launch.cluster.or(function.required_cluster());
-    let checked = match module.context == stream.context {
-        true => check(&function, &launch, s.arch),
+    let checked = match module.context == context {
+        true => check(function, &launch, s.card),
         false => Err((Code::INVALID_HANDLE, "its stream is another context's".to_owned())),
     };
     checked.map_err(|(code, why)| {
         report::refuse(code, format_args!("cannot launch `{name}`: {why}"))
     })?;
-
-    let (module, bytes) = (module.id, parameter_bytes(&function.entry, parameters, extra)?);
-    s.machine.launch(stream.queue, module, name, &launch, &bytes)?;
-    s.queued(bytes.len() as u64);
-    report::launched();
-    Ok(())
+    let parameters = parameter_bytes(&function.entry, parameters, extra)?;
+    Ok(Work::Kernel { function: handle, launch, parameters })
 }
 
 /// The limits that are the driver's. The machine checks the rest.
 fn check(
     function: &Function,
     launch: &Launch,
-    arch: u32,
+    card: Card,
 ) -> std::result::Result<(), (Code, String)> {
     if launch.shared_bytes > function.max_dynamic_shared {
         let (asked, most) = (launch.shared_bytes, function.max_dynamic_shared);
         let why = format!(
             "{asked} bytes of dynamic shared memory are more than its limit of {most}; \
-             raise that with CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
+             raise that with the function's attribute for it, up to {} with its static memory",
+            card.block_shared_bytes
         );
         return Err((Code::INVALID_VALUE, why));
     }
     if let Some(cluster) = launch.cluster {
-        let most = if arch >= 90 { function.max_cluster_blocks() } else { 1 };
+        let most = if card.arch >= 90 { function.max_cluster_blocks() } else { 1 };
         let divides =
             launch.grid.iter().zip(cluster).all(|(blocks, side)| blocks.is_multiple_of(side));
         if !(1..=most).contains(&volume(cluster)) || !divides {
@@ -107,7 +117,7 @@ fn check(
     }
     let threads = volume(launch.block);
     let resident =
-        MULTIPROCESSORS * occupancy::resident(function, threads, launch.shared_bytes.into());
+        MULTIPROCESSORS * occupancy::resident(card, function, threads, launch.shared_bytes.into());
     if launch.cooperative && resident > 0 && volume(launch.grid) > resident {
         let why = format!("only {resident} such blocks can run at once; launch at most that many");
         return Err((Code::COOPERATIVE_LAUNCH_TOO_LARGE, why));

@@ -1,29 +1,30 @@
 //! Libraries and their kernels, which belong to no one context.
 
+use atomscope_sim as sim;
+
 use super::module::{self, Options};
+use super::source::Source;
 use crate::abi::{Code, Pointer, Result, Text, Untyped};
 use crate::driver::{Handle, Kernel, Library, Session};
 
-fn load_image(s: &mut Session, out: Pointer<Handle>, image: &[u8], options: Options) -> Result {
-    out.write_new(|| {
-        let code = s.unlocked(|| module::parse(image, options))?;
-        Ok(s.libraries.add(Library {
-            code,
-            modules: Default::default(),
-            kernels: Default::default(),
-        }))
-    })
+pub(crate) fn add(s: &mut Session, code: Vec<sim::Module>) -> Handle {
+    let (managed, modules, kernels) = Default::default();
+    s.libraries.add(Library { code, managed, modules, kernels })
+}
+
+fn load_image(s: &mut Session, out: Pointer<Handle>, source: Source, options: Options) -> Result {
+    out.write_new(|| module::parse(s, source, options).map(|code| add(s, code)))
 }
 
 pub(crate) fn load(
     s: &mut Session,
     out: Pointer<Handle>,
-    image: Text,
+    image: Untyped,
     names: Pointer<u32>,
     values: Pointer<Untyped>,
     count: u32,
 ) -> Result {
-    load_image(s, out, image.bytes()?, Options { count, names, values })
+    load_image(s, out, Source::Memory(image), Options { count, names, values })
 }
 
 pub(crate) fn load_file(
@@ -34,7 +35,7 @@ pub(crate) fn load_file(
     values: Pointer<Untyped>,
     count: u32,
 ) -> Result {
-    load_image(s, out, &module::read_file(path)?, Options { count, names, values })
+    load_image(s, out, Source::File(path), Options { count, names, values })
 }
 
 pub(crate) fn unload(s: &mut Session, handle: Handle) -> Result {
@@ -49,28 +50,45 @@ pub(crate) fn unload(s: &mut Session, handle: Handle) -> Result {
     Ok(())
 }
 
-pub(crate) fn kernel(s: &mut Session, out: Pointer<Handle>, library: Handle, name: Text) -> Result {
-    let name = name.name()?;
-    s.libraries.get(library)?.code.entry(name).ok_or(Code::NOT_FOUND)?;
-    let known = s.libraries.get(library)?.kernels.get(name).copied();
-    let kernel = known.unwrap_or_else(|| s.kernels.add(Kernel { library, name: name.to_owned() }));
+pub(crate) fn find_kernel(s: &mut Session, library: Handle, name: &str) -> Result<Handle> {
+    if let Some(&kernel) = s.libraries.get(library)?.kernels.get(name) {
+        return Ok(kernel);
+    }
+    Code::NOT_FOUND
+        .unless(s.libraries.get(library)?.code.iter().any(|c| c.entry(name).is_some()))?;
+    let kernel = s.kernels.add(Kernel { library, name: name.to_owned() });
     s.libraries.get_mut(library)?.kernels.insert(name.to_owned(), kernel);
-    out.write(kernel)
+    Ok(kernel)
 }
 
-fn module_in(s: &mut Session, context: Handle, handle: Handle) -> Result<Handle> {
+pub(crate) fn kernel(s: &mut Session, out: Pointer<Handle>, library: Handle, name: Text) -> Result {
+    out.write(find_kernel(s, library, name.name()?)?)
+}
+
+pub(crate) fn module_in(s: &mut Session, context: Handle, handle: Handle) -> Result<Handle> {
     let library = s.libraries.get(handle)?;
     if let Some(&module) = library.modules.get(&context).filter(|&&m| s.modules.get(m).is_ok()) {
         return Ok(module);
     }
-    let code = library.code.clone();
+    let (code, managed) = (library.code.clone(), library.managed.clone());
+    let is_first = library.modules.is_empty();
     let module = module::instantiate(s, context, code)?;
+    for (name, address) in managed {
+        // The compiler drops a variable that no kernel uses.
+        let Ok((own, part)) = module::variable(s, module, &name) else { continue };
+        if is_first {
+            let mut initial = vec![0; own.len as usize];
+            s.machine.read(own.address, &mut initial)?;
+            s.machine.write(address, &initial)?;
+        }
+        s.machine.bind(part, &name, address)?;
+    }
     s.libraries.get_mut(handle)?.modules.insert(context, module);
     Ok(module)
 }
 
 /// The function that a handle stands for. A kernel's is the one in `context`.
-pub(super) fn function_in(
+pub(crate) fn function_in(
     s: &mut Session,
     context: Result<Handle>,
     handle: Handle,

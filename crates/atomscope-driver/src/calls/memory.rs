@@ -47,6 +47,7 @@ pub(super) fn on_device(s: &mut Session, context: Handle, device: u32, size: u64
 pub(crate) fn alloc(s: &mut Session, out: Pointer<u64>, size: u64) -> Result {
     let (context, device) = (s.current()?, s.current_context()?.device);
     Code::INVALID_VALUE.unless(size > 0)?;
+    s.refuse_during_capture()?;
     out.write_new(|| on_device(s, context, device, size))
 }
 
@@ -66,6 +67,16 @@ pub(crate) fn alloc_pitched(
 
 fn on_host(s: &mut Session, size: usize, kind: Memory, flags: u32) -> Result<u64> {
     let context = s.current()?;
+    s.refuse_during_capture()?;
+    map_new(s, context, size, kind, flags)
+}
+
+/// Managed memory that belongs to no context, and so lasts as long as the process.
+pub(crate) fn for_variable(s: &mut Session, size: usize) -> Result<u64> {
+    map_new(s, 0, size.max(1), Memory::Managed, 1)
+}
+
+fn map_new(s: &mut Session, context: Handle, size: usize, kind: Memory, flags: u32) -> Result<u64> {
     Code::INVALID_VALUE.unless(size > 0)?;
     Code::OUT_OF_MEMORY.unless(size as u64 <= s.machine.config().memory_limit)?;
     s.run_in_background()?;
@@ -107,7 +118,7 @@ pub(super) fn release(s: &mut Session, address: u64) -> Result {
     let allocation = s.allocations.remove(&address).ok_or(Code::INVALID_VALUE)?;
     s.machine.free(address)?;
     if let Some(layout) = allocation.owned {
-        // SAFETY: `on_host` allocated it with this layout, and the machine has let it go.
+        // SAFETY: `map_new` allocated it with this layout, and the machine has let it go.
         unsafe { dealloc(std::ptr::with_exposed_provenance_mut(address as usize), layout) };
     }
     Ok(())
@@ -121,6 +132,7 @@ fn free_one_of(s: &mut Session, address: u64, kinds: &[Memory], not_found: Code)
     }
     let allocation = s.allocations.get(&address).filter(|found| kinds.contains(&found.kind));
     let context = allocation.ok_or(not_found)?.context;
+    s.refuse_during_capture()?;
     s.finish_context(context)?;
     release(s, address)
 }

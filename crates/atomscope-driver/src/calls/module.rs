@@ -1,15 +1,15 @@
-//! Modules from PTX, and their kernels and variables.
+//! Modules, and their kernels and variables.
 
-use std::ffi::{CString, OsStr};
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::CString;
 use std::sync::Arc;
 
 use atomscope_sim as sim;
+use rustc_hash::FxHashSet;
 
+use super::source::Source;
 use crate::abi::{Code, Pointer, Result, Text, Untyped};
 use crate::driver::card::DEFAULT_SHARED_BYTES;
-use crate::driver::{Function, Handle, Module, Session, report, version};
+use crate::driver::{Function, Handle, Module, Session, report};
 
 /// The compiler's options. Only its logs mean anything here.
 #[derive(Clone, Copy)]
@@ -45,59 +45,60 @@ impl Options {
     }
 }
 
-pub(super) fn parse(image: &[u8], options: Options) -> Result<sim::Module> {
-    let parsed = match sim::Module::parse(image) {
-        Ok(module) => version::objection_to_ptx(module.version())
-            .map_or(Ok(module), |reason| Err((Code::UNSUPPORTED_PTX_VERSION, reason))),
-        Err(error) if error.line().is_some() => Err((Code::INVALID_PTX, error.to_string())),
-        Err(error) => Err((Code::NO_BINARY_FOR_GPU, error.to_string())),
-    };
+pub(super) fn parse(s: &mut Session, source: Source, options: Options) -> Result<Vec<sim::Module>> {
+    let card = s.card;
+    let parsed = s.unlocked(|| source.decode(card))?;
     options.write_log(Options::INFO_LOG, "")?;
     options.write_log(Options::ERROR_LOG, parsed.as_ref().err().map_or("", |error| &error.1))?;
-    parsed.map_err(|(code, why)| report::refuse(code, format_args!("cannot load a module: {why}")))
-}
-
-pub(super) fn read_file(path: Text) -> Result<Vec<u8>> {
-    /// More than the simulator takes, which it then says. A device file may have no end.
-    const MOST: u64 = 128 << 20;
-    let mut image = Vec::new();
-    std::fs::File::open(OsStr::from_bytes(path.bytes()?))
-        .and_then(|file| file.take(MOST).read_to_end(&mut image))
-        .map_err(|_| Code::FILE_NOT_FOUND)?;
-    Ok(image)
-}
-
-pub(super) fn instantiate(s: &mut Session, context: Handle, code: sim::Module) -> Result<Handle> {
-    let device = s.usable(context)?.device;
-    let id = s.machine.load(device, &code)?;
-    Ok(s.modules.add(Module { context, code, id, functions: Default::default() }))
-}
-
-fn load_image(s: &mut Session, out: Pointer<Handle>, image: &[u8], options: Options) -> Result {
-    let context = s.current()?;
-    out.write_new(|| {
-        let code = s.unlocked(|| parse(image, options))?;
-        instantiate(s, context, code)
+    parsed.map_err(|(code, why)| {
+        // A GPU might have run this, so the program is not to blame and its status says nothing.
+        if code == Code::NO_BINARY_FOR_GPU {
+            report::unchecked(why);
+            return code;
+        }
+        report::refuse(code, format_args!("cannot load a module: {why}"))
     })
 }
 
-pub(crate) fn load(s: &mut Session, out: Pointer<Handle>, image: Text) -> Result {
-    load_image(s, out, image.bytes()?, Options::NONE)
+pub(super) fn instantiate(
+    s: &mut Session,
+    context: Handle,
+    code: Vec<sim::Module>,
+) -> Result<Handle> {
+    let device = s.usable(context)?.device;
+    let handle =
+        s.modules.add(Module { context, parts: Vec::new(), functions: Default::default() });
+    for code in code {
+        match s.machine.load(device, &code) {
+            Ok(id) => s.modules.get_mut(handle)?.parts.push((code, id)),
+            Err(error) => return release(s, handle).and(Err(error.into())),
+        }
+    }
+    Ok(handle)
+}
+
+fn load_image(s: &mut Session, out: Pointer<Handle>, source: Source, options: Options) -> Result {
+    let context = s.current()?;
+    out.write_new(|| parse(s, source, options).and_then(|code| instantiate(s, context, code)))
+}
+
+pub(crate) fn load(s: &mut Session, out: Pointer<Handle>, image: Untyped) -> Result {
+    load_image(s, out, Source::Memory(image), Options::NONE)
 }
 
 pub(crate) fn load_file(s: &mut Session, out: Pointer<Handle>, path: Text) -> Result {
-    load_image(s, out, &read_file(path)?, Options::NONE)
+    load_image(s, out, Source::File(path), Options::NONE)
 }
 
 pub(crate) fn load_with_options(
     s: &mut Session,
     out: Pointer<Handle>,
-    image: Text,
+    image: Untyped,
     count: u32,
     names: Pointer<u32>,
     values: Pointer<Untyped>,
 ) -> Result {
-    load_image(s, out, image.bytes()?, Options { count, names, values })
+    load_image(s, out, Source::Memory(image), Options { count, names, values })
 }
 
 pub(super) fn release(s: &mut Session, handle: Handle) -> Result {
@@ -105,7 +106,7 @@ pub(super) fn release(s: &mut Session, handle: Handle) -> Result {
     for function in module.functions.into_values() {
         s.functions.remove(function)?;
     }
-    Ok(s.machine.unload(module.id)?)
+    Ok(module.parts.into_iter().try_for_each(|(_, id)| s.machine.unload(id))?)
 }
 
 pub(crate) fn unload(s: &mut Session, handle: Handle) -> Result {
@@ -118,10 +119,14 @@ pub(super) fn find_function(s: &mut Session, module: Handle, name: &str) -> Resu
     if let Some(&function) = s.modules.get(module)?.functions.get(name) {
         return Ok(function);
     }
-    let entry = s.modules.get(module)?.code.entry(name).ok_or(Code::NOT_FOUND)?;
+    let mut parts = s.modules.get(module)?.parts.iter();
+    let found = parts.find_map(|(code, id)| Some((code.entry(name)?, *id, code.target())));
+    let (entry, part, target) = found.ok_or(Code::NOT_FOUND)?;
     let static_shared = u32::try_from(entry.shared_bytes()).unwrap_or(u32::MAX);
     let function = s.functions.add(Function {
         module,
+        part,
+        target,
         name: Arc::new(CString::new(name).unwrap_or_default()),
         static_shared,
         max_dynamic_shared: DEFAULT_SHARED_BYTES.saturating_sub(static_shared),
@@ -144,8 +149,15 @@ pub(crate) fn function(
     out.write(find_function(s, module, name.name()?)?)
 }
 
+/// Each name once, though it may have been compiled for several architectures.
+fn entries(s: &Session, module: Handle) -> Result<Vec<sim::Entry>> {
+    let mut names = FxHashSet::default();
+    let all = s.modules.get(module)?.parts.iter().flat_map(|(code, _)| code.entries());
+    Ok(all.filter(|entry| names.insert(entry.name().to_owned())).collect())
+}
+
 pub(crate) fn function_count(s: &mut Session, out: Pointer<u32>, module: Handle) -> Result {
-    out.write(s.modules.get(module)?.code.entries().count() as u32)
+    out.write(entries(s, module)?.len() as u32)
 }
 
 pub(crate) fn functions(
@@ -154,11 +166,20 @@ pub(crate) fn functions(
     count: u32,
     module: Handle,
 ) -> Result {
-    let code = s.modules.get(module)?.code.clone();
-    for (index, entry) in code.entries().take(count as usize).enumerate() {
+    for (index, entry) in entries(s, module)?.iter().take(count as usize).enumerate() {
         out.at(index).write(find_function(s, module, entry.name())?)?;
     }
     Ok(())
+}
+
+/// A variable, and the part of the module that has it.
+pub(crate) fn variable(
+    s: &Session,
+    module: Handle,
+    name: &str,
+) -> Result<(sim::Allocation, sim::ModuleId)> {
+    let mut parts = s.modules.get(module)?.parts.iter();
+    parts.find_map(|&(_, id)| Some((s.machine.variable(id, name)?, id))).ok_or(Code::NOT_FOUND)
 }
 
 pub(crate) fn global(
@@ -168,9 +189,9 @@ pub(crate) fn global(
     module: Handle,
     name: Text,
 ) -> Result {
-    let id = s.modules.get(module)?.id;
+    s.modules.get(module)?;
     Code::INVALID_VALUE.unless(!address.is_null() || !size.is_null())?;
-    let variable = s.machine.variable(id, name.name()?).ok_or(Code::NOT_FOUND)?;
+    let (variable, _) = variable(s, module, name.name()?)?;
     address.write_if_wanted(variable.address)?;
     size.write_if_wanted(variable.len)
 }

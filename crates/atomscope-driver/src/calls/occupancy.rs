@@ -1,25 +1,24 @@
 //! How many blocks fit on the device at once.
 
+use atomscope_sim::Launch;
+
 use super::function::find;
-use super::shape::{Config, volume};
+use super::shape::volume;
 use crate::abi::{Code, Pointer, Result};
-use crate::driver::card::{
-    BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, RESERVED_SHARED_BYTES,
-    SHARED_BYTES_PER_MULTIPROCESSOR, THREADS_PER_MULTIPROCESSOR,
-};
+use crate::driver::card::{Card, MULTIPROCESSORS};
 use crate::driver::{Function, Handle, Session};
 
 /// The blocks that one multiprocessor holds, or 0 if such a block cannot be launched.
-pub(super) fn resident(function: &Function, threads: u32, dynamic_shared: u64) -> u32 {
+pub(super) fn resident(card: Card, function: &Function, threads: u32, dynamic_shared: u64) -> u32 {
     if !(1..=function.max_threads()).contains(&threads)
         || dynamic_shared > function.max_dynamic_shared.into()
     {
         return 0;
     }
     let shared =
-        function.static_shared.saturating_add(dynamic_shared as u32 + RESERVED_SHARED_BYTES);
-    let by_threads = THREADS_PER_MULTIPROCESSOR / threads.next_multiple_of(32);
-    BLOCKS_PER_MULTIPROCESSOR.min(by_threads).min(SHARED_BYTES_PER_MULTIPROCESSOR / shared)
+        function.static_shared.saturating_add(dynamic_shared as u32 + card.reserved_shared_bytes);
+    let by_threads = card.threads / threads.next_multiple_of(32);
+    card.blocks.min(by_threads).min(card.shared_bytes / shared.max(1))
 }
 
 pub(crate) fn blocks(
@@ -29,9 +28,9 @@ pub(crate) fn blocks(
     threads: i32,
     shared: u64,
 ) -> Result {
-    let function = find(s, function)?;
+    let (card, function) = (s.card, find(s, function)?);
     Code::INVALID_VALUE.unless(threads > 0)?;
-    out.write(resident(function, threads as u32, shared))
+    out.write(resident(card, function, threads as u32, shared))
 }
 
 /// The largest block among those that keep the most threads resident.
@@ -44,12 +43,12 @@ pub(crate) fn best_block(
     shared: u64,
     limit: i32,
 ) -> Result {
-    let function = find(s, function)?.clone();
+    let (card, function) = (s.card, find(s, function)?.clone());
     Code::INVALID_VALUE.unless(limit >= 0)?;
     let most = function.max_threads().min(if limit == 0 { u32::MAX } else { limit as u32 });
     let candidates = (1..=most.div_ceil(32)).map(|warps| (32 * warps).min(most)).map(|threads| {
         let shared = shared_for.map_or(shared, |callback| callback(threads as i32) as u64);
-        (threads, resident(&function, threads, shared))
+        (threads, resident(card, &function, threads, shared))
     });
     let best = s.unlocked(|| {
         candidates.filter(|c| c.1 > 0).max_by_key(|(threads, blocks)| threads * blocks)
@@ -66,12 +65,12 @@ pub(crate) fn available_shared(
     blocks: i32,
     threads: i32,
 ) -> Result {
-    let function = find(s, function)?;
+    let (card, function) = (s.card, find(s, function)?);
     Code::INVALID_VALUE
-        .unless(blocks > 0 && blocks as u32 <= resident(function, threads as u32, 0))?;
-    let share = SHARED_BYTES_PER_MULTIPROCESSOR / blocks as u32;
+        .unless(blocks > 0 && blocks as u32 <= resident(card, function, threads as u32, 0))?;
+    let share = card.shared_bytes / blocks as u32;
     out.write(
-        (share - RESERVED_SHARED_BYTES - function.static_shared)
+        (share - card.reserved_shared_bytes - function.static_shared)
             .min(function.max_dynamic_shared)
             .into(),
     )
@@ -81,13 +80,14 @@ pub(crate) fn clusters(
     s: &mut Session,
     out: Pointer<u32>,
     function: Handle,
-    config: Pointer<Config>,
+    launch: Launch,
 ) -> Result {
-    let (function, launch) = (find(s, function)?, config.read()?.shape()?);
+    let (card, function) = (s.card, find(s, function)?);
     let size = launch.cluster.or(function.required_cluster()).map_or(0, volume);
     Code::INVALID_CLUSTER_SIZE.unless((1..=function.max_cluster_blocks()).contains(&size))?;
     out.write(
-        MULTIPROCESSORS * resident(function, volume(launch.block), launch.shared_bytes.into())
+        MULTIPROCESSORS
+            * resident(card, function, volume(launch.block), launch.shared_bytes.into())
             / size,
     )
 }
@@ -96,10 +96,10 @@ pub(crate) fn largest_cluster(
     s: &mut Session,
     out: Pointer<u32>,
     function: Handle,
-    config: Pointer<Config>,
+    launch: Launch,
 ) -> Result {
-    let (function, launch) = (find(s, function)?, config.read()?.shape()?);
-    let fit =
-        MULTIPROCESSORS * resident(function, volume(launch.block), launch.shared_bytes.into());
+    let (card, function) = (s.card, find(s, function)?);
+    let fit = MULTIPROCESSORS
+        * resident(card, function, volume(launch.block), launch.shared_bytes.into());
     out.write(function.required_cluster().map_or(fit.min(function.max_cluster_blocks()), volume))
 }

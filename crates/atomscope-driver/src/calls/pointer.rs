@@ -46,20 +46,20 @@ pub(crate) fn range(
 
 /// What is known of an address. It is all zeros for one that the driver does not know.
 #[derive(Default)]
-struct Facts {
+pub(crate) struct Facts {
     context: Handle,
-    memory_type: u32,
-    on_device: u64,
-    on_host: u64,
+    pub memory_type: u32,
+    pub on_device: u64,
+    pub on_host: u64,
     id: u64,
-    is_managed: bool,
-    device: u32,
+    pub is_managed: bool,
+    pub device: u32,
     start: u64,
     size: u64,
 }
 
 impl Facts {
-    fn of(s: &Session, address: u64) -> Result<Self> {
+    pub(crate) fn of(s: &Session, address: u64) -> Result<Self> {
         const HOST: u32 = 1;
         const DEVICE: u32 = 2;
         let (range, allocation) = find(s, address)?;

@@ -12,6 +12,10 @@ fn device_of(s: &Session, pool: Handle) -> Result<u32> {
     device.map(|device| device as u32).ok_or(Code::INVALID_VALUE)
 }
 
+fn refuse_capture(s: &mut Session, stream: Handle) -> Result {
+    s.capturing(stream)?.map_or(Ok(()), |_| Err(report::unsupported("an allocation in a graph")))
+}
+
 pub(crate) fn of_device(s: &mut Session, out: Pointer<Handle>, device: u32) -> Result {
     out.write(s.device(device)?.pool)
 }
@@ -30,10 +34,12 @@ pub(crate) fn alloc_from(
     stream: Handle,
 ) -> Result {
     let (device, context) = (device_of(s, pool)?, s.stream(stream)?.1.context);
+    refuse_capture(s, stream)?;
     out.write_new(|| if size == 0 { Ok(0) } else { memory::on_device(s, context, device, size) })
 }
 
 pub(crate) fn free(s: &mut Session, address: u64, stream: Handle) -> Result {
+    refuse_capture(s, stream)?;
     let stream = s.queue(stream)?;
     if address == 0 {
         return Ok(());

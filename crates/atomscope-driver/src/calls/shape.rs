@@ -9,33 +9,34 @@ use crate::driver::{Handle, report};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Config {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: u32,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
     pub stream: Handle,
-    attributes: Pointer<Attribute>,
-    attribute_count: u32,
+    pub attributes: Pointer<Attribute>,
+    pub attribute_count: u32,
 }
 
 /// `CUlaunchAttribute`, whose value is a union.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
-struct Attribute {
+pub(crate) struct Attribute {
     id: u32,
     padding: u32,
     value: [u32; 16],
 }
 
 impl Config {
-    pub(super) fn shape(self) -> Result<Launch> {
+    pub(crate) fn shape(self) -> Result<Launch> {
         let mut launch = shape(self.grid, self.block, self.shared_bytes);
         for index in 0..self.attribute_count as usize {
             let Attribute { id, value: [x, y, z, ..], .. } = self.attributes.at(index).read()?;
             match id {
                 2 => launch.cooperative = x != 0,
                 4 => launch.cluster = Some([x, y, z]),
-                // These tune caches and scheduling, or allow an overlap that need not happen.
-                0 | 1 | 5 | 6 | 8..=11 | 14 | 16 => {}
+                6 => launch.dependent = x != 0,
+                // These tune caches and scheduling.
+                0 | 1 | 5 | 8..=11 | 14 | 16 => {}
                 7 | 12 | 13 => return Err(report::unsupported(&format!("launch attribute {id}"))),
                 _ => return Err(Code::INVALID_VALUE),
             }
@@ -44,12 +45,12 @@ impl Config {
     }
 }
 
-pub(super) fn shape(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Launch {
+pub(crate) fn shape(grid: [u32; 3], block: [u32; 3], shared_bytes: u32) -> Launch {
     let mut launch = Launch::new(grid, block);
     launch.shared_bytes = shared_bytes;
     launch
 }
 
-pub(super) fn volume(dimensions: [u32; 3]) -> u32 {
+pub(crate) fn volume(dimensions: [u32; 3]) -> u32 {
     dimensions.into_iter().fold(1, u32::saturating_mul)
 }

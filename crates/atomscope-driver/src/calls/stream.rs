@@ -3,6 +3,7 @@
 use atomscope_sim::Progress;
 
 use crate::abi::{Code, Pointer, Result};
+use crate::driver::work::Work;
 use crate::driver::{Handle, Session};
 
 const NON_BLOCKING: u32 = 1;
@@ -30,6 +31,8 @@ pub(crate) fn create(s: &mut Session, out: Pointer<Handle>, flags: u32, priority
 /// What is queued on it still runs.
 pub(crate) fn destroy(s: &mut Session, handle: Handle) -> Result {
     let stream = s.streams.remove(handle)?;
+    // Nothing can end a capture once the stream that began it has gone.
+    s.captures.remove_all(|capture| capture.origin == handle);
     let last = s.machine.record(stream.queue)?;
     s.contexts.get_mut(stream.context)?.orphans.push((last, stream.is_blocking));
     Ok(())
@@ -72,12 +75,6 @@ pub(crate) fn context(
     green.write_if_wanted(0)
 }
 
-/// No capture can have begun.
-pub(crate) fn capture_status(s: &mut Session, stream: Handle, out: Pointer<u32>) -> Result {
-    s.stream(stream).and_then(|_| out.write(0))
-}
-
-/// The function runs on the calling thread, once the stream has reached it.
 pub(crate) fn call_host(
     s: &mut Session,
     stream: Handle,
@@ -85,9 +82,7 @@ pub(crate) fn call_host(
     data: usize,
 ) -> Result {
     let function = function.ok_or(Code::INVALID_VALUE)?;
-    synchronize(s, stream)?;
-    s.unlocked(|| function(data));
-    Ok(())
+    s.submit(stream, &Work::Host { function, data })
 }
 
 /// As [`call_host`], but the function also runs after a fault, and is told of it.
@@ -100,7 +95,5 @@ pub(crate) fn call_back(
 ) -> Result {
     let function = function.filter(|_| flags == 0).ok_or(Code::INVALID_VALUE)?;
     let queue = s.queue(stream)?;
-    let status = s.finish(queue).map_or_else(|code| code.0, |()| 0);
-    s.unlocked(|| function(stream, status, data));
-    Ok(())
+    s.call_program(queue, move |status| function(stream, status.map_or_else(|c| c.0, |()| 0), data))
 }

@@ -1,11 +1,15 @@
 //! The state that all calls share, behind one lock.
 
+pub(crate) mod capture;
 pub(crate) mod card;
+pub(crate) mod graph;
+mod host_calls;
 mod objects;
 mod progress;
 mod queues;
 pub(crate) mod report;
 pub(crate) mod version;
+pub(crate) mod work;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -26,7 +30,7 @@ static DRIVER: OnceLock<Option<Mutex<Driver>>> = OnceLock::new();
 pub(crate) struct Driver {
     pub machine: Machine,
     pub settings: Settings,
-    pub arch: u32,
+    pub card: card::Card,
     pub devices: Vec<Device>,
     pub contexts: Table<Context>,
     pub streams: Table<Stream>,
@@ -35,11 +39,17 @@ pub(crate) struct Driver {
     pub functions: Table<Function>,
     pub libraries: Table<Library>,
     pub kernels: Table<Kernel>,
+    pub graphs: Table<graph::Graph>,
+    pub executables: Table<graph::Executable>,
+    pub captures: Table<capture::Capture>,
+    /// What each host thread that has chosen one may do during a capture.
+    pub capture_modes: FxHashMap<u64, u32>,
     /// By their first address.
     pub allocations: BTreeMap<u64, Allocation>,
     /// Each host thread's stack of contexts.
     stacks: FxHashMap<u64, Vec<Handle>>,
     activity: progress::Activity,
+    host_calls: host_calls::HostCalls,
 }
 
 /// `cuInit`.
@@ -57,11 +67,12 @@ impl Driver {
         (config.devices, config.seed, config.races) =
             (settings.devices, settings.seed, settings.races);
         config.compute_capability = Some(settings.arch);
-        config.resident_blocks = card::RESIDENT_BLOCKS;
+        let card = card::Card::new(settings.arch);
+        config.resident_blocks = card::MULTIPROCESSORS * card.blocks;
         let machine = Machine::new(config).map_err(|error| error.to_string())?;
         let mut driver = Self {
             machine,
-            arch: settings.arch,
+            card,
             devices: (0..settings.devices).map(|_| Device::new()).collect(),
             contexts: Table::new(Code::INVALID_CONTEXT),
             streams: Table::new(Code::INVALID_HANDLE),
@@ -70,6 +81,11 @@ impl Driver {
             functions: Table::new(Code::INVALID_HANDLE),
             libraries: Table::new(Code::INVALID_HANDLE),
             kernels: Table::new(Code::INVALID_HANDLE),
+            graphs: Table::new(Code::INVALID_VALUE),
+            executables: Table::new(Code::INVALID_VALUE),
+            captures: Table::new(Code::ILLEGAL_STATE),
+            capture_modes: FxHashMap::default(),
+            host_calls: Default::default(),
             allocations: BTreeMap::new(),
             stacks: FxHashMap::default(),
             activity: progress::Activity::new(),
@@ -123,7 +139,7 @@ impl Driver {
 }
 
 /// A number that no other host thread has had. It can still be read while a thread is ending.
-fn thread_number() -> u64 {
+pub(crate) fn thread_number() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     thread_local!(static NUMBER: Cell<u64> = const { Cell::new(0) });
     if NUMBER.get() == 0 {
@@ -136,7 +152,7 @@ fn thread_number() -> u64 {
 pub(crate) struct Session {
     driver: MutexGuard<'static, Driver>,
     /// Whether stream 0 is the calling thread's own, and not the legacy stream.
-    per_thread: bool,
+    pub per_thread: bool,
 }
 
 impl Session {

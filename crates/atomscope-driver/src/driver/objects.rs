@@ -64,6 +64,7 @@ pub(crate) struct Device {
     /// The primary context has this handle whenever it exists.
     pub primary: Handle,
     pub primary_users: u32,
+    pub is_used_by_runtime: bool,
     pub primary_flags: u32,
     pub pool: Handle,
     pub release_threshold: u64,
@@ -72,7 +73,14 @@ pub(crate) struct Device {
 impl Device {
     pub(super) fn new() -> Self {
         let (primary, pool) = (new_handle(), new_handle());
-        Self { primary, primary_users: 0, primary_flags: 0, pool, release_threshold: 0 }
+        Self {
+            primary,
+            primary_users: 0,
+            is_used_by_runtime: false,
+            primary_flags: 0,
+            pool,
+            release_threshold: 0,
+        }
     }
 }
 
@@ -101,23 +109,28 @@ pub(crate) struct Stream {
     pub priority: i32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Event {
     pub context: Handle,
     pub is_timed: bool,
     pub recorded: Option<sim::Event>,
+    /// If it was last recorded in a capture: that, and the nodes that it follows.
+    pub captured: Option<(Handle, Vec<Handle>)>,
 }
 
 pub(crate) struct Module {
     pub context: Handle,
-    pub code: sim::Module,
-    pub id: sim::ModuleId,
+    /// One for each source file. A name means what the first that has it says.
+    pub parts: Vec<(sim::Module, sim::ModuleId)>,
     pub functions: FxHashMap<String, Handle>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Function {
     pub module: Handle,
+    pub part: sim::ModuleId,
+    /// The architecture of its PTX.
+    pub target: u32,
     pub entry: sim::Entry,
     /// The program may hold a pointer to it until the module is unloaded.
     pub name: std::sync::Arc<CString>,
@@ -132,7 +145,9 @@ pub(crate) struct Function {
 
 /// A module that is loaded into each context when it is first needed there.
 pub(crate) struct Library {
-    pub code: sim::Module,
+    pub code: Vec<sim::Module>,
+    /// The names and addresses of the variables that all its modules share with the host.
+    pub managed: Vec<(String, u64)>,
     /// By context.
     pub modules: FxHashMap<Handle, Handle>,
     pub kernels: FxHashMap<String, Handle>,

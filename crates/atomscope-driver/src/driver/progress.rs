@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use atomscope_sim::{self as sim, Error, FindingKind, Progress};
 use parking_lot::MutexGuard;
 
-use super::{DRIVER, Driver, Handle, Memory, Session, report};
+use super::{DRIVER, Driver, Handle, Memory, Session, host_calls, report};
 use crate::abi::{Code, Result};
 
 /// The steps between two chances for other host threads to call: some milliseconds.
@@ -64,6 +64,11 @@ impl Driver {
             (Instant::now(), None, true);
     }
 
+    /// Notes that a stream which was paused can go on.
+    pub(super) fn released(&mut self) {
+        (self.activity.stuck_since, self.activity.has_work) = (None, true);
+    }
+
     pub(crate) fn free_after(&mut self, event: sim::Event, address: u64) {
         self.activity.frees.push((event, address));
         self.queued(self.machine.allocation(address).map_or(0, |allocation| allocation.len));
@@ -96,6 +101,7 @@ impl Driver {
         for (_, address) in self.activity.frees.extract_if(.., is_due).collect::<Vec<_>>() {
             self.machine.free(address).expect("nothing else frees it");
         }
+        self.wake_host_thread();
         let code = match result {
             Ok(value) => return Some(value),
             Err(Error::Fault(finding)) => fault_code(&finding),
@@ -105,18 +111,23 @@ impl Driver {
             }
         };
         // The machine has dropped the work of every context.
+        self.fail_contexts(code);
+        None
+    }
+
+    pub(super) fn fail_contexts(&mut self, code: Code) {
         for context in self.contexts.objects.values_mut() {
             context.fault.get_or_insert(code);
         }
-        None
     }
 
     /// Whether an event has been reached, after one slice of work. If so, it precedes what follows.
     pub(crate) fn poll(&mut self, context: Handle, event: sim::Event) -> Result<Progress> {
+        self.host_calls.are_suspended = false;
         let result = self.machine.advance(event, SLICE);
         let progress = self.settle(result).unwrap_or(Progress::Done);
         self.activity.last_call = Instant::now();
-        if progress == Progress::Stuck && self.time_stuck() > PATIENCE {
+        if progress == Progress::Stuck && !self.is_host_busy() && self.time_stuck() > PATIENCE {
             return self.give_up(context, event).map(|()| Progress::Done);
         }
         self.usable(context).map(|_| progress)
@@ -137,11 +148,14 @@ impl Driver {
     }
 
     fn has_other_threads(&self) -> bool {
-        let own = 1 + usize::from(self.activity.has_background_thread);
+        let own = 1
+            + usize::from(self.activity.has_background_thread)
+            + usize::from(self.host_calls.has_thread);
         std::fs::read_dir("/proc/self/task").map_or(true, |threads| threads.count() > own)
     }
 
     fn finish_at_exit(&mut self) {
+        self.host_calls.are_suspended = true;
         // The program may have freed registered memory by now, so then no step is taken.
         if self.allocations.values().all(|allocation| allocation.kind != Memory::Registered) {
             self.run_what_can_run();
@@ -155,7 +169,7 @@ impl Driver {
         }
     }
 
-    /// From now on the program has memory in which it can see kernels run.
+    /// From now on the program can see work run with no call: in memory, or by a host function.
     pub(crate) fn run_in_background(&mut self) -> Result {
         if !self.activity.has_background_thread {
             let thread = thread::Builder::new().name("atomscope".into());
@@ -170,10 +184,11 @@ impl Driver {
 impl Session {
     /// Runs the machine until it reaches an event of this context.
     pub(crate) fn wait(&mut self, context: Handle, event: sim::Event) -> Result {
+        host_calls::refuse_wait_in_host_function()?;
         loop {
             match self.poll(context, event)? {
                 Progress::Done => return Ok(()),
-                Progress::Stuck if !self.has_other_threads() => {
+                Progress::Stuck if !self.is_host_busy() && !self.has_other_threads() => {
                     return self.give_up(context, event);
                 }
                 Progress::Stuck => self.unlocked(|| thread::sleep(Duration::from_millis(1))),

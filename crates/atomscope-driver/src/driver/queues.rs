@@ -3,7 +3,7 @@
 use atomscope_sim as sim;
 
 use super::{Driver, Handle, Session, Stream, thread_number};
-use crate::abi::Result;
+use crate::abi::{Code, Result};
 
 const LEGACY: Handle = 1;
 const PER_THREAD: Handle = 2;
@@ -60,13 +60,23 @@ impl Session {
     }
 
     /// A stream that is ready for more work: the legacy stream has been made to wait for the
-    /// context's blocking streams, or a blocking stream for the legacy one.
+    /// context's blocking streams, or a blocking stream for the legacy one. One that is being
+    /// captured is refused.
     pub(crate) fn queue(&mut self, handle: Handle) -> Result<Stream> {
         self.limit_backlog();
         let (handle, stream) = self.stream(handle)?;
         let legacy = self.contexts.get(stream.context)?.legacy_stream;
+        let own = Vec::from_iter(self.capture_of(handle));
+        let why = "its stream was waited for, or given what a graph cannot hold; end it first";
+        self.spoil(&own, Code::STREAM_CAPTURE_UNSUPPORTED, why)?;
         let earlier = if handle == legacy {
-            let events = self.mark_streams(stream.context, true)?;
+            let blocking = self.captures_in(stream.context, true);
+            let why = "the legacy stream was used during it; capture a non-blocking stream";
+            self.spoil(&blocking, Code::STREAM_CAPTURE_IMPLICIT, why)?;
+            let mut events = self.mark_streams(stream.context, true)?;
+            // A wait for its own work would order a dependent launch.
+            let own = self.machine.record(stream.queue)?;
+            events.retain(|&event| event != own);
             self.contexts.get_mut(stream.context)?.orphans.retain(|&(_, is_blocking)| !is_blocking);
             events
         } else if stream.is_blocking {

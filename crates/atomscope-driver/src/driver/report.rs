@@ -11,7 +11,7 @@ use atomscope_sim::Finding;
 use parking_lot::Mutex;
 
 use crate::abi::Code;
-use crate::harness::{FOUND, JOURNAL_VARIABLE, LAUNCHED, STARTED, UNSUPPORTED};
+use crate::harness::{FOUND, JOURNAL_VARIABLE, LAUNCHED, STARTED, UNCHECKED, UNSUPPORTED};
 
 /// Tells the user, unless it has been said. Returns whether it was new.
 fn say_once(message: &str) -> bool {
@@ -93,14 +93,24 @@ pub(crate) fn refuse(code: Code, reason: impl Display) -> Code {
 }
 
 pub(crate) fn unsupported(what: &str) -> Code {
-    let hint = match what {
-        "cuGetExportTable" => "; NVRTC does without it, but the CUDA runtime API and cuBLAS cannot",
-        _ => "",
-    };
-    if say_once(&format!("{what} is not supported by the simulated driver{hint}")) {
+    if say_once(&format!("{what} is not supported by the simulated driver")) {
         record(UNSUPPORTED, what);
     }
+    if what.starts_with("cuLinkCreate") {
+        unchecked(
+            "it needs the driver's linker, which makes machine code; load the PTX itself, or in \
+             Numba use `cuda.compile_ptx` and then `atomscope check`",
+        );
+    }
     Code::NOT_SUPPORTED
+}
+
+/// Some code cannot be run at all, which a program may well ignore. The reason has the remedy.
+pub(crate) fn unchecked(reason: impl Display) {
+    let reason = reason.to_string().replace('\n', " ");
+    if say_once(&format!("cannot run the program's code: {reason}")) {
+        record(UNCHECKED, &reason);
+    }
 }
 
 /// After a panic, whose own message has been printed. The run cannot count as clean.

@@ -10,7 +10,7 @@ static SYMBOLS: &[Symbol] = without_session! {
     cuGetProcAddress_v2(name, out, version, flags, status) 12000 => address;
 };
 
-const PER_THREAD_DEFAULT_STREAM: u64 = 2;
+pub(super) const PER_THREAD_DEFAULT_STREAM: u64 = 2;
 
 const FOUND: i32 = 0;
 const NO_SUCH_SYMBOL: i32 = 1;
@@ -26,7 +26,7 @@ impl Symbol {
     }
 }
 
-fn address(
+pub(super) fn address(
     name: Text,
     out: Pointer<usize>,
     version: u32,

@@ -4,5 +4,6 @@
 mod symbol;
 
 mod lookup;
+mod runtime;
 mod table;
 mod unsupported;

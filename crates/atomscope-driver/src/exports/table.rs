@@ -5,8 +5,9 @@
 use super::symbol::Symbol;
 use crate::abi::Pointer;
 use crate::calls::copy::{self, AT_ONCE};
+use crate::calls::shape::Config;
 use crate::calls::{attribute, context, device, event, function, launch, library, memory, module};
-use crate::calls::{fill, general, occupancy, pointer, pool, stream};
+use crate::calls::{capture, fill, general, graph, node, occupancy, pointer, pool, stream};
 use crate::driver::{self, Session};
 
 macro_rules! with_session {
@@ -24,6 +25,7 @@ macro_rules! with_session {
 pub(super) static BEFORE_INIT: &[Symbol] = without_session! {
     cuInit(flags) 2000 => driver::initialize;
     cuDriverGetVersion(out) 2020 => general::driver_version;
+    cuGetExportTable(out, id) 3000 => general::export_table;
     cuGetErrorName(error, out) 6000 => general::error_text::<{ general::NAME }>;
     cuGetErrorString(error, out) 6000 => general::error_text::<{ general::DESCRIPTION }>;
 };
@@ -106,8 +108,8 @@ pub(super) static AFTER_INIT: &[Symbol] = with_session! {
     cuOccupancyMaxPotentialBlockSize(grid, block, f, shared_for, shared, limit) 6050 => occupancy::best_block;
     cuOccupancyMaxPotentialBlockSizeWithFlags(grid, block, f, shared_for, shared, limit) 7000 => occupancy::best_block;
     cuOccupancyAvailableDynamicSMemPerBlock(out, f, blocks, threads) 10020 => occupancy::available_shared;
-    cuOccupancyMaxActiveClusters(out, f, config) 11070 => occupancy::clusters;
-    cuOccupancyMaxPotentialClusterSize(out, f, config) 11070 => occupancy::largest_cluster;
+    cuOccupancyMaxActiveClusters(out, f, config) 11070 => |s, out, f, config: Pointer<Config>| occupancy::clusters(s, out, f, config.read()?.shape()?);
+    cuOccupancyMaxPotentialClusterSize(out, f, config) 11070 => |s, out, f, config: Pointer<Config>| occupancy::largest_cluster(s, out, f, config.read()?.shape()?);
 
     cuMemGetInfo_v2(free, total) 3020 => memory::usage;
     cuMemAlloc_v2(out, size) 3020 => memory::alloc;
@@ -177,7 +179,7 @@ pub(super) static AFTER_INIT: &[Symbol] = with_session! {
     cuStreamGetDevice(stream, out) 12080 + _ptsz => stream::device;
     cuStreamGetCtx(stream, out) 9020 + _ptsz => |s, stream, out| stream::context(s, stream, out, Pointer::NULL);
     cuStreamGetCtx_v2(stream, out, green) 12050 + _ptsz => stream::context;
-    cuStreamIsCapturing(stream, out) 10000 + _ptsz => stream::capture_status;
+    cuStreamIsCapturing(stream, out) 10000 + _ptsz => capture::status;
     cuStreamAddCallback(stream, function, data, flags) 5000 + _ptsz => stream::call_back;
     cuLaunchHostFunc(stream, function, data) 10000 + _ptsz => stream::call_host;
     cuStreamWaitEvent(stream, event, flags) 3020 + _ptsz => event::wait_in_stream;
@@ -189,4 +191,51 @@ pub(super) static AFTER_INIT: &[Symbol] = with_session! {
     cuEventQuery(event) 2000 => event::query;
     cuEventElapsedTime(out, start, end) 2000 => event::elapsed;
     cuEventElapsedTime_v2(out, start, end) 12080 => event::elapsed;
+
+    cuStreamBeginCapture(stream) 10000 + _ptsz => |s, stream| capture::begin(s, stream, 0);
+    cuStreamBeginCapture_v2(stream, mode) 10010 + _ptsz => capture::begin;
+    cuStreamEndCapture(stream, out) 10000 + _ptsz => capture::end;
+    cuStreamGetCaptureInfo(stream, status, id) 10010 + _ptsz => capture::status_and_id;
+    cuStreamGetCaptureInfo_v2(stream, status, id, graph, tips, count) 11030 + _ptsz => capture::details;
+    cuStreamGetCaptureInfo_v3(stream, status, id, graph, tips, edges, count) 12030 + _ptsz => capture::details_with_edges;
+    cuThreadExchangeStreamCaptureMode(mode) 10010 => capture::exchange_mode;
+    cuGraphCreate(out, flags) 10000 => graph::create;
+    cuGraphClone(out, graph) 10000 => graph::duplicate;
+    cuGraphDestroy(graph) 10000 => graph::destroy;
+    cuGraphDestroyNode(node) 10000 => graph::destroy_node;
+    cuGraphAddKernelNode(out, graph, after, count, what) 10000 => node::add::<node::Kernel>;
+    cuGraphAddKernelNode_v2(out, graph, after, count, what) 12000 => node::add::<node::LibraryKernel>;
+    cuGraphAddMemcpyNode(out, graph, after, count, what) 10000 => node::add::<copy::Cuboid>;
+    cuGraphAddMemsetNode(out, graph, after, count, what) 10000 => node::add::<node::Fill>;
+    cuGraphAddHostNode(out, graph, after, count, what) 10000 => node::add::<node::Host>;
+    cuGraphAddEmptyNode(out, graph, after, count) 10000 => node::add_empty;
+    cuGraphAddChildGraphNode(out, graph, after, count, child) 10000 => node::add_child;
+    cuGraphKernelNodeSetParams(node, what) 10000 => node::set::<node::Kernel>;
+    cuGraphKernelNodeSetParams_v2(node, what) 12000 => node::set::<node::LibraryKernel>;
+    cuGraphMemcpyNodeSetParams(node, what) 10000 => node::set::<copy::Cuboid>;
+    cuGraphMemsetNodeSetParams(node, what) 10000 => node::set::<node::Fill>;
+    cuGraphHostNodeSetParams(node, what) 10000 => node::set::<node::Host>;
+    cuGraphAddDependencies(graph, from, to, count) 10000 => graph::change_plain_edges::<true>;
+    cuGraphAddDependencies_v2(graph, from, to, data, count) 12030 => graph::change_edges::<true>;
+    cuGraphRemoveDependencies(graph, from, to, count) 10000 => graph::change_plain_edges::<false>;
+    cuGraphRemoveDependencies_v2(graph, from, to, data, count) 12030 => graph::change_edges::<false>;
+    cuGraphGetNodes(graph, out, count) 10000 => graph::nodes::<false>;
+    cuGraphGetRootNodes(graph, out, count) 10000 => graph::nodes::<true>;
+    cuGraphGetEdges(graph, from, to, count) 10000 => graph::plain_edges;
+    cuGraphGetEdges_v2(graph, from, to, data, count) 12030 => graph::edges;
+    cuGraphNodeGetType(node, out) 10000 => graph::node_type;
+    cuGraphInstantiate(out, graph) 10000 => graph::instantiate;
+    cuGraphInstantiate_v2(out, graph) 11000 => graph::instantiate;
+    cuGraphInstantiateWithFlags(out, graph) 11040 => graph::instantiate;
+    cuGraphInstantiateWithParams(out, graph, parameters) 12000 + _ptsz => graph::instantiate_with;
+    cuGraphUpload(graph, stream) 11010 + _ptsz => graph::upload;
+    cuGraphLaunch(graph, stream) 10000 + _ptsz => graph::launch;
+    cuGraphExecDestroy(graph) 10000 => graph::destroy_executable;
+    cuGraphExecUpdate(graph, new, node, result) 10020 => graph::update;
+    cuGraphExecUpdate_v2(graph, new, details) 12000 => graph::update_with_details;
+    cuGraphExecKernelNodeSetParams(graph, node, what) 10010 => node::set_in_executable::<node::Kernel>;
+    cuGraphExecKernelNodeSetParams_v2(graph, node, what) 12000 => node::set_in_executable::<node::LibraryKernel>;
+    cuGraphExecMemcpyNodeSetParams(graph, node, what) 10020 => node::set_in_executable::<copy::Cuboid>;
+    cuGraphExecMemsetNodeSetParams(graph, node, what) 10020 => node::set_in_executable::<node::Fill>;
+    cuGraphExecHostNodeSetParams(graph, node, what) 10020 => node::set_in_executable::<node::Host>;
 };

@@ -105,17 +105,31 @@ fn bad_modules_say_why() {
         let context = CudaContext::new(0).unwrap();
         let code = |image| context.load_module(image).unwrap_err().0;
         assert_eq!(
-            code(Ptx::from_binary(b"\x7fELF\x02\x01\x01\0".to_vec())),
-            CUDA_ERROR_NO_BINARY_FOR_GPU
-        );
-        assert_eq!(
             code(Ptx::from_src(KERNELS.replace("mad.wide", "mud.wide"))),
             CUDA_ERROR_INVALID_PTX
         );
         assert_eq!(code(Ptx::from_src(KERNELS)), CUDA_ERROR_INVALID_PTX);
         assert_eq!(code(Ptx::from_file("/no/such/file.ptx")), CUDA_ERROR_FILE_NOT_FOUND);
     });
-    for expected in ["a cubin", "pass PTX", "line 14: unknown instruction", "the device is sm_80"] {
+    for expected in ["line 14: unknown instruction", "the device is sm_80"] {
+        assert!(stderr.contains(expected), "{stderr}");
+    }
+}
+
+#[test]
+fn machine_code_never_looks_like_a_clean_run() {
+    let stderr = run(2, "", || {
+        let gpu = Gpu::new(0);
+        gpu.add_step(&gpu.stream, gpu.words(1), 1);
+        let cubin = Ptx::from_binary(b"\x7fELF\x02\x01\x01\0".to_vec());
+        assert_eq!(gpu.context.load_module(cubin).unwrap_err().0, CUDA_ERROR_NO_BINARY_FOR_GPU);
+        // SAFETY: the driver refuses it before it reads an argument.
+        let linker = unsafe { sys::cuLinkCreate_v2(0, null_mut(), null_mut(), &mut null_mut()) };
+        assert_eq!(linker, CUDA_ERROR_NOT_SUPPORTED);
+    });
+    for expected in
+        ["not all was checked: this is a cubin", "not all was checked: it needs", "Numba"]
+    {
         assert!(stderr.contains(expected), "{stderr}");
     }
 }
@@ -138,15 +152,15 @@ fn a_fault_stays_until_the_context_is_made_again() {
 #[test]
 fn an_unsupported_call_fails_and_is_named_once() {
     let stderr = run(0, "", || {
-        let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
+        let _context = CudaContext::new(0).unwrap();
         for _ in 0..3 {
-            let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL;
-            let error = stream.begin_capture(mode).unwrap_err();
+            // SAFETY: the driver refuses it before it reads an argument.
+            let error = unsafe { sys::cuArrayDestroy(null_mut()) }.result().unwrap_err();
             assert_eq!(error.error_name().unwrap(), c"CUDA_ERROR_NOT_SUPPORTED");
             assert_eq!(error.error_string().unwrap(), c"operation not supported");
         }
     });
-    assert_eq!(stderr.matches("cuStreamBeginCapture_v2 is not supported").count(), 1, "{stderr}");
+    assert_eq!(stderr.matches("cuArrayDestroy is not supported").count(), 1, "{stderr}");
 }
 
 /// The address of an exported symbol, or 0.

@@ -5,6 +5,7 @@ mod errors;
 mod executors;
 mod machines;
 mod memory;
+mod runtime;
 mod streams;
 
 use std::io::{BufRead, BufReader};
