@@ -4,6 +4,8 @@
 //! This crate owns all of the simulator. It depends on no other atomscope crate, and is written
 //! from the PTX ISA, so that comparing it with the host back end compares two things.
 //!
+//! [`amd`] runs AMD's machine code instead, for its values and its progress.
+//!
 //! Decode a [`Module`] once, then load it on a [`Machine`]:
 //!
 //! ```
@@ -34,7 +36,9 @@
 
 // Imports run down this list. `engine` schedules queued work, and `explore` searches its executions.
 // `ptx` reads and executes it, `report` explains what `model` finds in its accesses to `memory`,
-// and `api` has the plain public types.
+// and `api` has the plain public types. `amd` uses only `api`.
+pub mod amd;
+
 mod machine;
 
 mod explore;

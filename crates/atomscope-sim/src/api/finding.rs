@@ -120,9 +120,9 @@ pub struct Place {
     pub kernel: String,
     /// `None` for a copy or a fill.
     pub thread: Option<Thread>,
-    /// The line of the PTX, counted from 1. It is 0 for a copy or a fill.
+    /// The line of the PTX, counted from 1. It is 0 for a copy or a fill, and in AMD's code.
     pub ptx_line: u32,
-    /// That line's text.
+    /// That line's text, or an AMD instruction with its place in its function.
     pub instruction: String,
     /// Where the PTX has line info: the line of source, then each call that led to it.
     pub sources: Vec<SourceLine>,
@@ -137,7 +137,8 @@ impl Place {
     /// Unrolling copies one line of source into many of PTX, which are all one place.
     fn is_same_as(&self, other: &Self, is_same_memory: bool) -> bool {
         let same_line = if self.sources.is_empty() && other.sources.is_empty() {
-            is_same_memory || self.ptx_line == other.ptx_line
+            is_same_memory
+                || (self.ptx_line, &self.instruction) == (other.ptx_line, &other.instruction)
         } else {
             self.sources == other.sources
         };
@@ -157,7 +158,10 @@ impl fmt::Display for Place {
                 write!(f, "\n      called from {caller}")?;
             }
         }
-        write!(f, "\n      PTX line {}: {}", self.ptx_line, self.instruction)
+        match self.ptx_line {
+            0 => write!(f, "\n      at {}", self.instruction),
+            line => write!(f, "\n      PTX line {line}: {}", self.instruction),
+        }
     }
 }
 
