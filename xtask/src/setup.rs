@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use atomscope_build::internal::{
-    Compiler, Cuda, Gfx, Home, Purpose, Python, Result, Sysroot, Target, capture, find_program,
-    install_amd_core, install_clang, install_core, install_device_core, run,
+    Compiler, Cuda, Gfx, Hip, Home, Purpose, Python, Result, Sysroot, Target, capture,
+    conda_create, find_program, install_amd_core, install_clang, install_core, install_device_core,
+    run,
 };
 
 use crate::workspace::{cargo, command};
@@ -26,7 +27,7 @@ fn say(message: &str) {
 pub(crate) fn all() -> Result<()> {
     std::thread::scope(|scope| {
         let tools = scope.spawn(|| cuda().and_then(|()| python_package(Python::CUDA_BINDINGS)));
-        let clang = scope.spawn(|| install_clang(&say));
+        let clang = scope.spawn(|| install_clang(&say).and_then(|()| hip()));
         device()?;
         amd(&Gfx::SAMPLE)?;
         clang.join().expect("set-up does not panic")?;
@@ -95,6 +96,14 @@ pub(crate) fn core_for(target: Target) -> Result<Sysroot> {
         Target::Nvidia(_) => device(),
         Target::Amd(gfx) => install_amd_core(&Compiler::detect()?, gfx, &say),
     }
+}
+
+fn hip() -> Result<()> {
+    let home = Home::locate()?;
+    home.install(&Hip::install_directory(&home), |staging| {
+        say("installing AMD's HIP runtime from conda-forge");
+        conda_create(&home, staging, &[Hip::PACKAGE])
+    })
 }
 
 fn cuda() -> Result<()> {

@@ -52,7 +52,7 @@ pub mod internal {
     };
     pub use crate::target::{Arch, DEVICE_TARGET, Gfx, Target};
     pub use crate::toolchain::{Compiler, Sysroot};
-    pub use crate::tools::{Clang, Cuda, Python};
+    pub use crate::tools::{Clang, Cuda, Hip, Python};
 }
 
 /// Compiles this crate's kernels for sm_70 and sm_90. Short for `Kernels::new().build()`.
@@ -106,7 +106,7 @@ impl Kernels {
     ///
     /// No atomic in this crate's kernels that is below `System` scope is ever on fine-grained,
     /// managed or mapped host memory, or on another GPU's: there such an instruction may silently
-    /// do nothing. An executor's own ordinary buffers qualify.
+    /// do nothing. An executor's own buffers qualify, unless it is one of several `Devices`.
     pub unsafe fn assume_coarse_grained(mut self) -> Self {
         self.coarse_grained = true;
         self

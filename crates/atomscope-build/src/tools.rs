@@ -92,6 +92,26 @@ impl Clang {
     }
 }
 
+/// AMD's HIP runtime, which the tests load as far as "no device".
+#[derive(Clone, Copy, Debug)]
+pub struct Hip;
+
+impl Hip {
+    /// conda-forge's package.
+    pub const PACKAGE: &str = "hip-runtime-amd==6.3.3";
+
+    /// Where set-up installs it.
+    pub fn install_directory(home: &Home) -> PathBuf {
+        home.path().join(Self::PACKAGE.replace("==", "-"))
+    }
+
+    /// The shared library, if set-up has installed it.
+    pub fn library() -> Option<PathBuf> {
+        let directory = Self::install_directory(&Home::locate().ok()?);
+        Some(directory.join("lib/libamdhip64.so.6")).filter(|library| library.is_file())
+    }
+}
+
 /// The machine's Python 3.
 #[derive(Clone, Debug)]
 pub struct Python {

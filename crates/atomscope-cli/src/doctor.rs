@@ -2,16 +2,16 @@
 
 use std::fmt::Display;
 
-use atomscope_build::internal::{Compiler, Cuda, find_program};
+use atomscope_build::internal::{Compiler, Cuda, Gfx, find_program};
 use atomscope_kernel::{DeviceInfo, Executor, Place};
 
 use crate::{Status, output, setup};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-Only the compiler and the device toolchain are needed: without them the exit status is 1,
-as it is beside an nvcc that would stop cudarc's build.
-Kernels run on the host and the simulator with no ptxas, driver or GPU.
+Only the compiler and the device toolchain are needed, with AMD's for what ATOMSCOPE_AMD names:
+without them the exit status is 1, as it is beside an nvcc that would stop cudarc's build.
+Kernels run on the host and the simulator with no ptxas, driver, ROCm or GPU.
 
 Examples:
   atomscope doctor
@@ -24,7 +24,9 @@ pub(crate) fn run(_: &Args) -> anyhow::Result<Status> {
     let can_build = toolchain() & nvcc();
     ptxas();
     gpus();
-    Ok(if can_build { Status::Clean } else { Status::Findings })
+    let can_build_for_amd = amd_toolchain()?;
+    amd_gpus();
+    Ok(if can_build && can_build_for_amd { Status::Clean } else { Status::Findings })
 }
 
 fn found(what: &str, detail: impl Display) {
@@ -140,6 +142,49 @@ fn gpu(device: &DeviceInfo) {
         return;
     }
     found(&what, format!("{}, sm_{arch}, {} multiprocessors", device.name, device.multiprocessors));
+    capabilities(device);
+}
+
+/// Reports which AMD architectures have a `core`, and returns whether all that are asked for do.
+fn amd_toolchain() -> anyhow::Result<bool> {
+    let compiler = Compiler::detect().ok();
+    let has = |gfx: &Gfx| compiler.as_ref().is_some_and(|it| it.amd_sysroot(*gfx).is_ok());
+    let list = |all: &[Gfx]| all.iter().map(Gfx::to_string).collect::<Vec<_>>().join(" ");
+    let installed: Vec<_> = Gfx::ALL.into_iter().filter(has).collect();
+    let lacking: Vec<_> = Gfx::from_setting()?.into_iter().filter(|gfx| !has(gfx)).collect();
+    match (&list(&lacking)[..], &list(&installed)[..]) {
+        ("", "") => absent("AMD toolchain", "to build for AMD, run `atomscope setup gfx942`"),
+        ("", installed) => found("AMD toolchain", installed),
+        (lacking, _) => missing("AMD toolchain", format!("run `atomscope setup {lacking}`")),
+    }
+    Ok(lacking.is_empty())
+}
+
+fn amd_gpus() {
+    let devices = match atomscope_kernel::amd_gpus() {
+        Ok(devices) => devices,
+        Err(why) => return absent("HIP", why),
+    };
+    let is_simulated = devices.iter().any(|device| device.place == Place::Sim);
+    found("HIP", if is_simulated { "a stand-in over atomscope's simulator" } else { "AMD's" });
+    if devices.is_empty() {
+        absent("AMD GPU", "HIP reports none: see `rocminfo` and HIP_VISIBLE_DEVICES");
+    }
+    for device in &devices {
+        let (what, name) = (format!("AMD GPU {}", device.index), &device.name);
+        let arch = device.target().map(|target| target.to_string()).unwrap_or_default();
+        if !Gfx::ALL.iter().any(|gfx| gfx.to_string() == arch) {
+            absent(&what, format!("{name} is {arch}, which kernels cannot be built for"));
+            continue;
+        }
+        found(&what, format!("{name}, {arch}, {} compute units", device.multiprocessors));
+        more(format!("build with ATOMSCOPE_AMD={arch}, and run with ATOMSCOPE_ON=gpu"));
+        capabilities(device);
+    }
+}
+
+fn capabilities(device: &DeviceInfo) {
+    let arch = device.capability.unwrap_or_default();
     let capabilities = [
         ("all orders, on values of up to 8 bytes", true),
         ("16-byte atomics", arch >= 90),
@@ -149,7 +194,9 @@ fn gpu(device: &DeviceInfo) {
         ("System scope against the CPU, on managed memory", device.concurrent_managed_access),
         ("grid-wide barriers (cooperative launch)", device.cooperative),
     ];
-    for (capability, has) in capabilities {
+    // AMD's have some of those adds and not others: `atomscope explain` says which.
+    let applies = |(what, _): &(&str, _)| device.capability.is_some() || !what.contains("bf16");
+    for (capability, has) in capabilities.into_iter().filter(applies) {
         more(format!("{} {capability}", if has { "yes" } else { "no " }));
     }
 }

@@ -95,6 +95,7 @@ pub use {
     launch::target::Target,
     launch::view::{Cells, View, ViewMut},
     platforms::cuda::gpus,
+    platforms::hip::amd_gpus,
     platforms::sim::{Checking, Simulator},
     thread::wait::OsThread,
 };

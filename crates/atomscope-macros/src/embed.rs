@@ -10,17 +10,19 @@ const NO_BUILD_SCRIPT: &str = "the crate has no build script that compiles its k
 
 pub(crate) fn ptx() -> TokenStream {
     let is_set = |name| std::env::var_os(name).is_some();
+    let none =
+        |why| quote!(::core::result::Result::Err(#why), &[("", ::core::result::Result::Err(#why))]);
     // Every target of a package sees the library's PTX. A kernel in another target must not be
     // launched as a library kernel that happens to have its name.
     let images = if is_set("CARGO_BIN_NAME") || is_set("CARGO_TARGET_TMPDIR") {
-        quote!(::core::result::Result::Err(#NOT_A_LIBRARY), &[])
+        none(NOT_A_LIBRARY)
     } else if is_set("ATOMSCOPE_PTX") {
         quote!(
             ::core::include!(::core::env!("ATOMSCOPE_PTX")),
             ::core::include!(::core::env!("ATOMSCOPE_CODE_OBJECTS"))
         )
     } else {
-        quote!(::core::result::Result::Err(#NO_BUILD_SCRIPT), &[])
+        none(NO_BUILD_SCRIPT)
     };
     let host = quote! {
         /// The PTX of this crate's kernels.

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use atomscope_build::internal::{Clang, Compiler, Cuda, Error, Gfx, Home, Python, Result, setting};
+use atomscope_build::internal::{
+    Clang, Compiler, Cuda, Error, Gfx, Hip, Home, Python, Result, setting,
+};
 
 /// Makes a missing tool a build error, so that no test is ignored for want of one.
 const REQUIRE_TOOLS: &str = "ATOMSCOPE_REQUIRE_TOOLS";
@@ -24,6 +26,7 @@ fn main() -> Result<()> {
         ("amd", Gfx::SAMPLE.iter().all(|&gfx| compiler.amd_sysroot(gfx).is_ok())),
         ("cuda_tools", Cuda::find().is_some()),
         ("clang", Clang::find().is_some()),
+        ("hip", Hip::library().is_some()),
         ("python", has_bindings.unwrap_or(false)),
     ];
     let mut missing: Vec<_> = tools.iter().filter(|tool| !tool.1).map(|tool| tool.0).collect();

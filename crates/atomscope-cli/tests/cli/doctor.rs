@@ -30,6 +30,18 @@ fn a_missing_toolchain_is_a_finding_with_its_command() {
 }
 
 #[test]
+fn an_amd_toolchain_is_missing_only_if_it_is_asked_for() {
+    for (wanted, start) in [("", "absent AMD toolchain"), ("gfx1100", "missing AMD toolchain")] {
+        let mut doctor = atomscope("doctor");
+        doctor.env("ATOMSCOPE_SYSROOT", "none").env("ATOMSCOPE_AMD", wanted);
+        let (report, _) = exits_with(1, doctor.env("ATOMSCOPE_HIP_LIBRARY", "/no/such/library"));
+        let toolchain = line(&report, "AMD toolchain");
+        assert!(toolchain.starts_with(start) && toolchain.contains("`atomscope setup gfx"));
+        assert!(line(&report, "HIP").starts_with("absent HIP ATOMSCOPE_HIP_LIBRARY names"));
+    }
+}
+
+#[test]
 fn a_missing_compiler_does_not_end_the_report() {
     let (report, _) = exits_with(1, atomscope("doctor").env("RUSTC", "no-such-rustc"));
     assert!(line(&report, "compiler").starts_with("missing "));

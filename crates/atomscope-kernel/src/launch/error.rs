@@ -1,5 +1,6 @@
 //! The one error type, which names the kernel and the thread where it can.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::{Dim3, Finding};
@@ -33,15 +34,15 @@ pub enum ErrorKind {
     Limit,
     /// An argument is unusable, such as a buffer of another executor. Nothing ran.
     InvalidArgument,
-    /// There is no PTX of this kernel that the device can run. Nothing ran.
+    /// There is no code of this kernel that the device can run. Nothing ran.
     NoCode,
-    /// The simulator or the driver rejected the PTX. Nothing ran.
+    /// The simulator or the driver rejected the PTX or the code object. Nothing ran.
     InvalidPtx,
-    /// There is no CUDA driver, or no such GPU.
+    /// There is no CUDA driver or HIP runtime, or no such GPU.
     Unavailable,
     /// Memory could not be allocated.
     OutOfMemory,
-    /// The CUDA driver reported some other failure.
+    /// The CUDA driver or HIP reported some other failure.
     Driver,
 }
 
@@ -76,6 +77,20 @@ impl Error {
     pub(crate) fn in_kernel(mut self, kernel: &str) -> Self {
         self.0.kernel.get_or_insert_with(|| kernel.to_owned());
         self
+    }
+
+    /// Names the kernels that a GPU may have been running, one of which failed.
+    pub(crate) fn after_kernels(self, kernels: &BTreeSet<String>) -> Self {
+        let names: Vec<_> = kernels.iter().map(String::as_str).collect();
+        match names[..] {
+            [] => self,
+            [kernel] => self.in_kernel(kernel),
+            _ => {
+                let names = names.join("`, `");
+                let which = format!("one of the kernels `{names}` (ATOMSCOPE_DEBUG=1 tells which)");
+                Self::new(self.kind(), format!("{which}: {self}"))
+            }
+        }
     }
 
     pub(crate) fn in_thread(mut self, thread: ThreadId) -> Self {

@@ -173,10 +173,8 @@ impl Executor {
             self.check_arguments(call)?;
             grid.check_block(call.arguments.block.get(), self.info())?;
             grid.check(call.shared_bytes(), self.info())?;
-            if let (Some(ours), Some(capability)) =
-                (call.arguments.signature, self.info().capability)
-            {
-                call.module().check_signature(capability, call.entry(), ours)?;
+            if let (Some(ours), Some(target)) = (call.arguments.signature, self.info().target()) {
+                call.module().check_signature(target, call.entry(), ours)?;
             }
             self.platform().prepare(self.device, grid, call)?;
             if let (Some(_), Some(capability)) = (grid.cluster(), self.info().capability) {

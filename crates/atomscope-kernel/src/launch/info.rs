@@ -11,9 +11,9 @@ use crate::{Dim3, Error, Target};
 pub enum Place {
     /// This machine's CPU, running the kernel as ordinary Rust.
     Host,
-    /// The simulator, running the kernel's PTX.
+    /// The simulator, running the kernel's PTX or its AMD machine code.
     Sim,
-    /// An NVIDIA GPU.
+    /// An NVIDIA or AMD GPU.
     Gpu,
 }
 
@@ -48,11 +48,11 @@ impl fmt::Display for Place {
 pub struct DeviceInfo {
     /// Where kernels really run: `Sim` too for a CUDA driver that is the simulator in disguise.
     pub place: Place,
-    /// The CUDA ordinal, the simulated device's number, or the host rank.
+    /// The CUDA or HIP ordinal, the simulated device's number, or the host rank.
     pub index: usize,
     /// The device's own name for itself.
     pub name: String,
-    /// The compute capability, such as 90 for sm_90. The host has none.
+    /// The compute capability, such as 90 for sm_90. The host and AMD's GPUs have none.
     pub capability: Option<u32>,
     /// The number of multiprocessors, or of rayon's threads on the host.
     pub multiprocessors: usize,
@@ -74,12 +74,13 @@ pub struct DeviceInfo {
     pub concurrent_managed_access: bool,
     /// Why [`Executor::auto`](crate::Executor::auto) took the host on a machine that has a GPU.
     pub passed_over: Option<String>,
+    pub(crate) gfx: Option<u32>,
 }
 
 impl DeviceInfo {
     /// The architecture. The host has none.
     pub fn target(&self) -> Option<Target> {
-        self.capability.map(Target::Sm)
+        self.capability.map(Target::Sm).or(self.gfx.map(Target::Gfx))
     }
 
     /// With the limits of an sm_90 GPU, so that the host takes what a GPU would.
@@ -99,6 +100,7 @@ impl DeviceInfo {
             host_atomics: false,
             concurrent_managed_access: false,
             passed_over: None,
+            gfx: None,
         }
     }
 }
@@ -106,14 +108,17 @@ impl DeviceInfo {
 impl fmt::Display for DeviceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { index, name, multiprocessors, .. } = self;
-        let capability = self.capability.unwrap_or_default();
+        let target = self.target().unwrap_or(Target::Sm(0));
         match self.place {
             Place::Host => match &self.passed_over {
                 Some(reason) => write!(f, "the host ({multiprocessors} threads; {reason})"),
                 None => write!(f, "the host ({multiprocessors} threads)"),
             },
-            Place::Sim => write!(f, "simulated device {index} (sm_{capability})"),
-            Place::Gpu => write!(f, "GPU {index} ({name}, sm_{capability})"),
+            Place::Sim if self.gfx.is_some() => {
+                write!(f, "simulated device {index} ({target}; races are found on the PTX)")
+            }
+            Place::Sim => write!(f, "simulated device {index} ({target})"),
+            Place::Gpu => write!(f, "GPU {index} ({name}, {target})"),
         }
     }
 }

@@ -1,8 +1,11 @@
-//! PTX for one or more architectures, and the choice among them.
+//! PTX and AMD code objects for one or more architectures, and the choice among them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use atomscope_sim::amd::CodeObject;
 
 use super::lock;
 use crate::param::signature;
@@ -11,13 +14,17 @@ use crate::{Error, ErrorKind, Target};
 /// No GPU before this compute capability has orders and scopes.
 pub(crate) const OLDEST_CAPABILITY: u32 = 70;
 
+const NARROW_ALIGNMENT: &str = ". On AMD a `u128` is aligned to 8 bytes, so a type that holds one \
+                                beside other fields may be smaller there: use `[u64; 2]`";
+
 /// What `atomscope-build` made: PTX by compute capability, or why there is none.
 pub(crate) type Built = Result<&'static [(u32, &'static str)], &'static str>;
 
-/// Each AMD architecture that it built for, with the code object or why there is none.
+/// Each AMD architecture that it built for, with the code object or why there is none. An
+/// empty name stands for all.
 type CodeObjects = &'static [(&'static str, Result<&'static [u8], &'static str>)];
 
-/// The PTX of a crate's kernels, or any other PTX text.
+/// The PTX and code objects of a crate's kernels, or any other PTX text or code object.
 ///
 /// [`embed_ptx!`](crate::embed_ptx) defines one as `PTX`. An executor loads it on first use.
 pub struct Module {
@@ -28,12 +35,13 @@ pub struct Module {
     /// Tells modules apart in an executor's cache, and shows when one has been dropped.
     identity: OnceLock<Arc<()>>,
     /// The device's hash of each entry's parameters, by architecture.
-    signatures: OnceLock<HashMap<u32, HashMap<String, u64>>>,
+    signatures: OnceLock<HashMap<Target, HashMap<String, u64>>>,
 }
 
 enum Source {
     Built(Built),
     Text(String),
+    CodeObject(Vec<u8>),
 }
 
 /// The module of a crate's own kernels.
@@ -57,6 +65,11 @@ impl Module {
         Self::new("", Source::Text(text.into()), &[])
     }
 
+    /// A module of one AMD code object from anywhere. It is not read until a launch needs it.
+    pub fn from_code_object(file: impl Into<Vec<u8>>) -> Self {
+        Self::new("", Source::CodeObject(file.into()), &[])
+    }
+
     /// The best PTX for a device of this compute capability, such as 90: that of the newest
     /// architecture that is not newer.
     ///
@@ -72,10 +85,12 @@ impl Module {
     /// # Errors
     ///
     /// If there is none. The message says how to get one.
-    pub fn code_object(&self, arch: &str) -> Result<&'static [u8], Error> {
-        let reason = match (self.code_objects.iter().find(|built| built.0 == arch), &self.source) {
+    pub fn code_object(&self, arch: &str) -> Result<&[u8], Error> {
+        let built = self.code_objects.iter().find(|built| built.0 == arch || built.0.is_empty());
+        let reason = match (built, &self.source) {
             (Some((_, Ok(object))), _) => return Ok(object),
             (Some((_, Err(reason))), _) => (*reason).into(),
+            (None, Source::CodeObject(file)) => return Ok(file),
             (None, Source::Text(_)) => "the module is PTX, which only NVIDIA's GPUs run".into(),
             (None, Source::Built(_)) => format!(
                 "build with ATOMSCOPE_AMD={arch}, or add it to `targets` in the crate's build.rs"
@@ -89,19 +104,30 @@ impl Module {
         self.images().into_iter().map(|(arch, _)| arch).collect()
     }
 
-    /// The best code for a device of this target, as [`ptx`](Self::ptx) picks it.
+    /// The best PTX for a device of this target, as [`ptx`](Self::ptx) picks it.
     ///
     /// # Errors
     ///
     /// If there is none. The message says how to get some.
     pub fn code(&self, target: Target) -> Result<&str, Error> {
-        let Target::Sm(capability) = target;
-        self.ptx(capability)
+        match target {
+            Target::Sm(capability) => self.ptx(capability),
+            Target::Gfx(_) => Err(Error::invalid(format!(
+                "the code for {target} is not text: ask for its `code_object`"
+            ))),
+        }
     }
 
     /// What the module was compiled for.
     pub fn targets(&self) -> Vec<Target> {
-        self.capabilities().into_iter().map(Target::Sm).collect()
+        let built = self.code_objects.iter().filter(|built| built.1.is_ok());
+        let mut amd: Vec<Target> = built.filter_map(|built| built.0.parse().ok()).collect();
+        if let Source::CodeObject(file) = &self.source {
+            amd.extend(
+                CodeObject::parse(file).ok().and_then(|code| code.arch().parse::<Target>().ok()),
+            );
+        }
+        self.capabilities().into_iter().map(Target::Sm).chain(amd).collect()
     }
 
     /// Whether `atomscope-build` made it, so that its layout is known.
@@ -113,6 +139,7 @@ impl Module {
         match &self.source {
             Source::Built(images) => images.unwrap_or_default().to_vec(),
             Source::Text(text) => vec![(target_of(text), text)],
+            Source::CodeObject(_) => Vec::new(),
         }
     }
 
@@ -131,32 +158,37 @@ impl Module {
                     format!("it was built for {have}. Add {capability} to `archs` in build.rs")
                 }
                 Source::Text(_) => format!("its target is {have}"),
+                Source::CodeObject(_) => "the module is an AMD code object".into(),
             };
             Error::new(ErrorKind::NoCode, format!("there is no PTX for sm_{capability}: {reason}"))
         })
     }
 
     /// Refuses a kernel whose parameters are not the same in the two builds.
-    pub(crate) fn check_signature(
-        &self,
-        capability: u32,
-        entry: &str,
-        ours: u64,
-    ) -> Result<(), Error> {
-        // Other text came through an `unsafe` call, whose caller vouches for its parameters.
-        if matches!(self.source, Source::Text(_)) {
+    pub(crate) fn check_signature(&self, on: Target, entry: &str, ours: u64) -> Result<(), Error> {
+        // Other code came through an `unsafe` call, whose caller vouches for its parameters.
+        if !matches!(self.source, Source::Built(_)) {
             return Ok(());
         }
-        let (arch, _) = self.image(capability)?;
-        // A doctest or an example gets its library's PTX, where its kernel may have a namesake.
-        let is_ours = |text| signature::crate_of(text).is_none_or(|name| name == self.embedder);
-        let read = |(arch, text)| (arch, signature::read(if is_ours(text) { text } else { "" }));
-        let all = self.signatures.get_or_init(|| self.images().into_iter().map(read).collect());
+        let arch = match on {
+            Target::Sm(capability) => Target::Sm(self.image(capability)?.0),
+            Target::Gfx(_) => self.code_object(&on.to_string()).map(|_| on)?,
+        };
+        // A doctest or an example gets its library's code, where its kernel may have a namesake.
+        let is_ours = |text: &str| signature::crate_of(text).is_none_or(|it| it == self.embedder);
+        let read = |target: Target| {
+            // A code object has the same lines as PTX, among its constants.
+            let binary = || self.code_object(&target.to_string()).map(String::from_utf8_lossy);
+            let text = self.code(target).map(Cow::from).or_else(|_| binary()).unwrap_or_default();
+            (target, signature::read(if is_ours(&text) { &text } else { "" }))
+        };
+        let all = self.signatures.get_or_init(|| self.targets().into_iter().map(read).collect());
         match all[&arch].get(entry) {
             Some(&theirs) if theirs == ours => Ok(()),
             Some(_) => Err(Error::invalid(format!(
-                "its parameters have one layout on the host and another on sm_{arch}: look for a \
-                 type, a field or a length that `cfg` defines differently, and make the two agree"
+                "its parameters have one layout on the host and another on {arch}: look for a \
+                 type, a field or a length that `cfg` defines differently, and make the two agree{}",
+                if matches!(arch, Target::Gfx(_)) { NARROW_ALIGNMENT } else { "" }
             ))),
             None => Err(self.missing_entry()),
         }
@@ -183,6 +215,9 @@ impl Module {
                  move the kernel there"
             }
             Source::Text(_) => "check the name against its `.entry` lines",
+            Source::CodeObject(_) => {
+                return Error::new(ErrorKind::NoCode, "the code object has no such kernel");
+            }
         };
         Error::new(ErrorKind::NoCode, format!("the PTX has no such entry; {remedy}"))
     }
@@ -197,7 +232,7 @@ fn target_of(text: &str) -> u32 {
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Module").field("capabilities", &self.capabilities()).finish_non_exhaustive()
+        f.debug_struct("Module").field("targets", &self.targets()).finish_non_exhaustive()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a place to run must provide. The host, the simulator and the CUDA driver each do.
+//! What a place to run must provide. The host, the simulators, CUDA and HIP each do.
 
 use std::any::Any;
 

@@ -5,7 +5,7 @@ pub(crate) mod peers;
 pub(crate) mod signature;
 pub(crate) mod wire;
 
-use wire::Wire;
+use wire::{Wide, Wire};
 
 /// A type that a kernel can take as a parameter.
 ///
@@ -79,7 +79,7 @@ macro_rules! scalars {
     )*};
 }
 
-scalars!((), u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
+scalars!((), u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 
 /// Types that are sent as another: `$ty as $head`, with the way there and the way back.
 macro_rules! converted {
@@ -106,6 +106,8 @@ macro_rules! converted {
 }
 
 converted! {
+    u128 as Wide<u128>: Wide, |Wide(value)| value;
+    i128 as Wide<i128>: Wide, |Wide(value)| value;
     bool as u8: u8::from, |byte| byte != 0;
     half::f16 as u16: half::f16::to_bits, half::f16::from_bits;
     half::bf16 as u16: half::bf16::to_bits, half::bf16::from_bits;

@@ -19,7 +19,9 @@ pub(crate) const fn of_name(name: &str) -> u64 {
 
 /// The size of an `Option` tells a type that has invalid values, such as `bool`, from its integer.
 pub(crate) const fn of_layout<T>() -> u64 {
-    mix(mix(size_of::<T>() as u64, align_of::<T>() as u64), size_of::<Option<T>>() as u64)
+    // On AMD a `u128` is aligned to 8. What is lent gets 16 if its size allows, whatever its type.
+    let align = if align_of::<T>() == 16 { 8 } else { align_of::<T>() };
+    mix(mix(size_of::<T>() as u64, align as u64), (size_of::<Option<T>>() > size_of::<T>()) as u64)
 }
 
 /// The hash in each `// atomscope signature ENTRY HASH` line, by entry.

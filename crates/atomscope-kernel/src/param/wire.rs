@@ -22,7 +22,7 @@ pub trait Wire: Copy + 'static {
 pub struct Pair<A, B>(pub A, pub B);
 
 impl<A: Wire, B: Wire> Wire for Pair<A, B> {
-    const SIGNATURE: u64 = mix(mix(1, A::SIGNATURE), B::SIGNATURE);
+    const SIGNATURE: u64 = mix(mix(offset_of!(Self, 1) as u64, A::SIGNATURE), B::SIGNATURE);
 
     fn write(&self, out: &mut [u8]) {
         self.0.write(out);
@@ -32,6 +32,24 @@ impl<A: Wire, B: Wire> Wire for Pair<A, B> {
     #[inline]
     fn read(bytes: &[u8]) -> Self {
         Self(A::read(bytes), B::read(&bytes[offset_of!(Self, 1)..]))
+    }
+}
+
+/// A 16-byte integer with the host's alignment, which AMD's `u128` lacks.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+pub struct Wide<T>(pub T);
+
+impl<T: Wire> Wire for Wide<T> {
+    const SIGNATURE: u64 = T::SIGNATURE;
+
+    fn write(&self, out: &mut [u8]) {
+        self.0.write(out);
+    }
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        Self(T::read(bytes))
     }
 }
 

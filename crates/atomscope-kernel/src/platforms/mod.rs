@@ -1,14 +1,19 @@
 //! The places to run, each a `Platform`, and the choice among them.
 
+mod amd;
 pub(crate) mod cuda;
+pub(crate) mod hip;
 mod host;
 pub(crate) mod sim;
 
+use std::ops::RangeInclusive;
+
 use cuda::Gpus;
+use hip::AmdGpus;
 use host::Host;
 
 use crate::launch::settings;
-use crate::{Devices, Error, Executor, Place, Simulator};
+use crate::{Devices, Error, ErrorKind, Executor, Place, Simulator};
 
 impl Executor {
     /// The host, on rayon's current thread pool.
@@ -25,13 +30,34 @@ impl Executor {
         Simulator::new().executor()
     }
 
-    /// The GPU with this CUDA ordinal, on a stream of its own.
+    /// The GPU with this ordinal, on a stream of its own: NVIDIA's if the CUDA driver has any,
+    /// and otherwise AMD's.
     ///
     /// # Errors
     ///
-    /// [`Unavailable`](crate::ErrorKind::Unavailable) if there is no driver or no such GPU.
+    /// [`ErrorKind::Unavailable`] if there is no driver or no such GPU.
     pub fn gpu(ordinal: usize) -> Result<Self, Error> {
-        Gpus::open(ordinal..=ordinal).map(Self::first_of)
+        Self::gpus(ordinal..=ordinal)
+    }
+
+    /// The AMD GPU with this HIP ordinal, whatever else the machine has.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Unavailable`] if ROCm is not installed, or there is no such GPU.
+    pub fn amd_gpu(ordinal: usize) -> Result<Self, Error> {
+        AmdGpus::open(ordinal..=ordinal).map(Self::first_of)
+    }
+
+    fn gpus(ordinals: RangeInclusive<usize>) -> Result<Self, Error> {
+        let nvidia = match Gpus::open(ordinals.clone()) {
+            Err(error) if cuda::count().unwrap_or(0) == 0 => error,
+            opened => return opened.map(Self::first_of),
+        };
+        AmdGpus::open(ordinals).map(Self::first_of).map_err(|amd| match hip::amd_gpus() {
+            Ok(gpus) if !gpus.is_empty() => amd,
+            _ => Error::new(ErrorKind::Unavailable, format!("{nvidia}. As for AMD, {amd}")),
+        })
     }
 
     /// The first device in that place.
@@ -47,8 +73,9 @@ impl Executor {
         }
     }
 
-    /// The place that `ATOMSCOPE_ON` names; without it, the first GPU that can run a kernel, else
-    /// the host.
+    /// The place that `ATOMSCOPE_ON` names; without it, the first NVIDIA GPU that can run a
+    /// kernel, else the host. An AMD GPU is taken only for `ATOMSCOPE_ON=gpu`, since a program has
+    /// no code for one unless it was built with some.
     ///
     /// A kernel needs sm_70, and the driver of CUDA 12.4. If a GPU is passed over for want of
     /// those, the host's executor prints with the reason.
@@ -79,7 +106,7 @@ impl Devices {
         match place {
             Place::Host => Ok(Self::of(&Executor::first_of(Host::new(count, None)))),
             Place::Sim => Simulator::new().devices(count),
-            Place::Gpu => Ok(Self::of(&Executor::first_of(Gpus::open(0..=count - 1)?))),
+            Place::Gpu => Ok(Self::of(&Executor::gpus(0..=count - 1)?)),
         }
     }
 }

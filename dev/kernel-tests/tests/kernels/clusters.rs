@@ -57,14 +57,14 @@ fn shared_memory_outlasts_the_threads_of_its_block(exec: &Executor) {
     });
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_blocks_barrier_does_not_order_another_blocks_memory(exec: &Executor) {
     let (grid, mut out) = (Grid::new(2, 1).with_cluster(2), exec.zeros(2).unwrap());
     let launched = exec.launch(grid, read_too_soon(&mut out, 1));
     assert_fails(launched, ErrorKind::Finding, &["race", "element 0 of `notes`", "clusters.rs"]);
 }
 
-#[on_executors(host, sim)]
+#[on_executors(host, ptx)]
 fn a_rank_outside_the_cluster_panics(exec: &Executor) {
     let launched = exec.launch(Grid::new(4, 1).with_cluster(2), past_the_last(1));
     assert_fails(launched, ErrorKind::Panic, &["`past_the_last`"]);

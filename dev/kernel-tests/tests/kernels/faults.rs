@@ -15,7 +15,7 @@ fn culprit(error: &Error) -> ([u32; 3], [u32; 3]) {
     (id.block.into(), id.thread.into())
 }
 
-#[on_executors(host, sim)]
+#[on_executors(host, ptx)]
 fn an_index_out_of_bounds_names_the_kernel_and_the_thread(exec: &Executor) {
     let (grid, mut out) = (Grid::new((2, 2), (4, 3)), exec.zeros(47).unwrap());
     let phrases = [
@@ -49,7 +49,7 @@ fn a_panic_names_the_kernel_on_gpu() {
     assert_eq!(error.kernel(), Some("index_by_thread"));
 }
 
-#[on_executors(host, sim)]
+#[on_executors(host, ptx)]
 fn a_panic_ends_the_threads_that_wait_for_it(exec: &Executor) {
     let mut never = exec.zeros(1).unwrap();
     let launched = exec.launch(Grid::new(3, 40).cooperative(), abandon(2 * 40 + 7, &mut never));
@@ -64,7 +64,7 @@ fn a_lane_outside_its_own_mask_panics(exec: &Executor) {
     assert_eq!(culprit(&error), ([0, 0, 0], [3, 0, 0]));
 }
 
-#[on_executors(host, sim)]
+#[on_executors(host, ptx)]
 fn waits_that_cross_are_an_error(exec: &Executor) {
     let mut out = exec.zeros(32).unwrap();
     let launched = exec.launch(Grid::new(1, 32), crossed_waits(&mut out));

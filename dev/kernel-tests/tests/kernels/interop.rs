@@ -11,7 +11,7 @@ use crate::{alone, assert_fails};
 
 #[needs(device, gpu)]
 #[test]
-fn a_kernel_takes_cudarcs_stream_and_slices_on_gpu() {
+fn a_kernel_takes_cudarcs_stream_and_slices_on_gpu_of_nvidia() {
     let context = CudaContext::new(0).unwrap();
     let (stream, other) = (context.new_stream().unwrap(), context.new_stream().unwrap());
     let exec = Executor::from_stream(stream.clone()).unwrap();
@@ -35,7 +35,7 @@ fn a_kernel_takes_cudarcs_stream_and_slices_on_gpu() {
 
 #[needs(device, gpu)]
 #[test]
-fn cudarc_launches_the_ptx_itself_on_gpu() {
+fn cudarc_launches_the_ptx_itself_on_gpu_of_nvidia() {
     let context = CudaContext::new(0).unwrap();
     let (major, minor) = context.compute_capability().unwrap();
     let ptx = PTX.ptx((major * 10 + minor) as u32).unwrap();

@@ -78,7 +78,7 @@ const COUNTER: &str = "
 }";
 
 /// A module's variable would start again at zero if the module were loaded again.
-#[on_executors(sim, gpu)]
+#[on_executors(ptx, nvidia)]
 fn a_module_is_loaded_once_and_not_taken_for_another(exec: &Executor) {
     for _ in 0..3 {
         let (module, mut out) = (Module::from_ptx(COUNTER), exec.zeros::<u32>(1).unwrap());
@@ -91,7 +91,7 @@ fn a_module_is_loaded_once_and_not_taken_for_another(exec: &Executor) {
     }
 }
 
-#[on_executors(sim, gpu)]
+#[on_executors(ptx, nvidia)]
 fn a_typed_call_can_run_edited_ptx(exec: &Executor) {
     let edited = Module::from_ptx(PTX.ptx(70).unwrap().replace(", 1000;", ", 500;"));
     let mut visits = exec.zeros(1).unwrap();
@@ -106,7 +106,7 @@ fn compiled_for(exec: &Executor) -> u32 {
     out.download().unwrap()[0]
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn the_best_code_is_taken(exec: &Executor) {
     let best = |capability| if capability >= 90 { 90 } else { 70 };
     assert_eq!(compiled_for(exec), exec.info().capability.map_or(0, best));

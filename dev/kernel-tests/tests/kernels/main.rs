@@ -1,5 +1,6 @@
 //! Each feature of `atomscope-kernel`, on the host, the simulator and a GPU.
 
+mod amd;
 mod buffers;
 mod clusters;
 mod compile_fail;
@@ -32,7 +33,7 @@ fn alone() -> Grid {
 
 /// Up to four GPUs. With one, a test of their working together would pass and show nothing.
 fn two_or_more_gpus() -> Devices {
-    let count = atomscope_kernel::gpus().unwrap().len();
+    let count = atomscope_kernel::gpus().or_else(|_| atomscope_kernel::amd_gpus()).unwrap().len();
     assert!(count >= 2, "this test needs two GPUs, and the driver has {count}");
     Devices::new(Place::Gpu, count.min(4)).unwrap()
 }

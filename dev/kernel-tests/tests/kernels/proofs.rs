@@ -9,7 +9,7 @@ use atomscope_testkit::{needs, on_executors};
 
 use crate::assert_fails;
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_test_sees_every_outcome_of_each_of_its_launches(exec: &Executor) {
     let mut seen = BTreeSet::new();
     let test = || {
@@ -24,7 +24,7 @@ fn a_test_sees_every_outcome_of_each_of_its_launches(exec: &Executor) {
     assert_eq!(Vec::from_iter(seen), [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 2)]);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_finding_fails_a_proof_and_names_its_choices(exec: &Executor) {
     let prove = |blocks| {
         exec.prove(|| exec.launch(Grid::new(blocks, 2), narrow_scope(&mut exec.zeros(1)?)))

@@ -9,7 +9,7 @@ use atomscope_testkit::{needs, on_executors};
 
 use crate::{alone, assert_fails};
 
-#[on_executors]
+#[on_executors(host, sim, nvidia)]
 fn a_grid_past_a_limit_is_refused_with_the_limit(exec: &Executor) {
     let mut visits = exec.zeros(1).unwrap();
     let mut refuses = |grid, kind, phrases: &[&str]| {
@@ -115,7 +115,7 @@ fn a_device_too_old_is_refused() {
     assert_fails(launch(on(80), alone().with_cluster(1)), ErrorKind::Limit, &["sm_90", "sm_80"]);
 }
 
-#[on_executors(sim, gpu)]
+#[on_executors(ptx, nvidia)]
 fn untyped_calls_to_bad_ptx_are_refused(exec: &Executor) {
     let launch = |module: &Module, entry| {
         // SAFETY: none of these calls can run.

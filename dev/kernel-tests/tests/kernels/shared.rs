@@ -29,7 +29,7 @@ fn shared_parameters_start_at_zero_and_do_not_overlap(exec: &Executor) {
     });
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn threads_meet_at_copies_of_a_barrier(exec: &Executor) {
     under_seeds(exec, || {
         let (grid, mut out) = (Grid::new(2, 70), exec.zeros(140)?);

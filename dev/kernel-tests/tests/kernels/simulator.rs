@@ -13,7 +13,7 @@ fn count_narrowly(exec: &Executor, blocks: u32) -> Result<(), Error> {
     exec.launch(Grid::new(blocks, 32), narrow_scope(&mut exec.zeros(1)?))
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_scope_too_narrow_fails_the_launch(exec: &Executor) {
     count_narrowly(exec, 1).unwrap();
     let phrases = ["`narrow_scope`", "race", "Block", "faults.rs", "ATOMSCOPE_SEED="];
@@ -22,14 +22,14 @@ fn a_scope_too_narrow_fails_the_launch(exec: &Executor) {
     assert!(error.thread().is_some());
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn two_threads_on_one_slot_are_a_race(exec: &Executor) {
     let launch = |grid| exec.launch(grid, shared_slot(&mut exec.zeros(1)?));
     launch(alone()).unwrap();
     assert_fails(launch(Grid::new(1, 2)), ErrorKind::Finding, &["race", "faults.rs"]);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn the_use_of_uninitialised_shared_memory_is_found(exec: &Executor) {
     let launched = exec.launch(alone(), read_uninit(&mut exec.zeros(1).unwrap()));
     let error = assert_fails(launched, ErrorKind::Finding, &[]);
@@ -65,7 +65,7 @@ fn seeds_give_different_schedules_that_replay(exec: &Executor) {
     assert_eq!(winners(), first);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn many_seeds_stop_at_the_first_failure_and_name_it(exec: &Executor) {
     let mut blocks = [1, 1, 2, 1].into_iter();
     let result = exec.for_each_seed(40..44, || count_narrowly(exec, blocks.next().unwrap()));
@@ -105,14 +105,14 @@ fn the_environment_says_what_the_simulator_is() {
         exec.launch(alone(), visit(&mut exec.zeros(1).unwrap())).unwrap();
         let chosen = Simulator::new().target(Target::Sm(75)).executor().unwrap();
         assert_eq!(chosen.info().capability, Some(75));
-        assert_eq!(PTX.targets(), [Target::Sm(70), Target::Sm(90)]);
+        assert!(PTX.targets().starts_with(&[Target::Sm(70), Target::Sm(90)]));
         assert!(PTX.code(Target::Sm(80)).unwrap().contains(".target sm_70"));
     }
 }
 
 #[test]
 fn an_unknown_target_is_named() {
-    for text in ["90", "sm_", "sm_+90", "sm_90a", "SM_90", "gfx942"] {
+    for text in ["90", "sm_", "sm_+90", "sm_90a", "SM_90", "gfx", "gfx94z"] {
         assert_fails(text.parse::<Target>(), ErrorKind::InvalidArgument, &[text, "as in sm_90"]);
     }
     if in_own_process(&[("ATOMSCOPE_TARGET", "hopper")]) {
@@ -120,7 +120,7 @@ fn an_unknown_target_is_named() {
     }
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_race_names_the_field_and_the_element(exec: &Executor) {
     let (mut left, mut right) = (exec.zeros(2).unwrap(), exec.zeros(9).unwrap());
     let sides = SidesArgs { left: &mut left, right: right.view_mut(4..).unwrap() };
@@ -128,7 +128,7 @@ fn a_race_names_the_field_and_the_element(exec: &Executor) {
     assert_fails(launched, ErrorKind::Finding, &["element 2 of `sides.right`"]);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_race_names_the_shared_parameter_and_the_element(exec: &Executor) {
     for (on_tile, name) in [(true, "element 7 of `tile`"), (false, "element 3 of `rest`")] {
         let launch = || exec.launch(Grid::new(1, 2), race_in_shared(on_tile, 5));
@@ -137,7 +137,7 @@ fn a_race_names_the_shared_parameter_and_the_element(exec: &Executor) {
     }
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn an_index_out_of_bounds_gives_the_index_and_the_length(exec: &Executor) {
     let (table, mut out) = (exec.zeros(6).unwrap(), exec.zeros(1).unwrap());
     exec.launch(alone(), index_three_ways([5, 3, 6], &table, &mut out)).unwrap();

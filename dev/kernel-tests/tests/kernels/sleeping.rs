@@ -26,7 +26,7 @@ where
     });
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn a_thread_waits_for_lanes_warps_and_blocks_that_start_after_it(exec: &Executor) {
     check_relay::<u32>(exec, Grid::new(3, 35).cooperative());
     check_relay::<u8>(exec, Grid::new(1, 9));
@@ -40,14 +40,14 @@ fn a_kernel_that_waits_ends_on_one_core() {
     one_core.install(|| check_relay::<u32>(&Executor::host(), Grid::new(5, 7).cooperative()));
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_wait_has_only_the_order_that_it_names(exec: &Executor) {
     let [mut flag, mut note] = [(); 2].map(|()| exec.zeros(1).unwrap());
     let launched = exec.launch(Grid::new(2, 1).cooperative(), wait_relaxed(&mut flag, &mut note));
     assert_fails(launched, ErrorKind::Finding, &["race", "`note`"]);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_wait_that_never_ends_is_found(exec: &Executor) {
     let launched = exec.launch(alone(), wait_for_ever(&mut exec.zeros(1).unwrap()));
     assert_fails(launched, ErrorKind::Deadlock, &["waiting.rs"]);

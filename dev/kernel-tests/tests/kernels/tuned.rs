@@ -79,7 +79,7 @@ fn a_barrier_counts_its_votes_and_orders_memory(exec: &Executor) {
     }
 }
 
-#[on_executors(host, sim)]
+#[on_executors(host, ptx)]
 fn a_vote_does_not_meet_a_plain_barrier(exec: &Executor) {
     let error = exec.launch(Grid::new(1, 64), vote_or_wait()).unwrap_err().to_string();
     let phrase = if exec.place() == Place::Host { "only wait" } else { "in some threads" };

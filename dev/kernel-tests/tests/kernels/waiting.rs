@@ -8,7 +8,7 @@ use atomscope_testkit::on_executors;
 
 use crate::{alone, assert_fails, two_or_more_gpus, under_seeds};
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn a_spin_lets_other_threads_run(exec: &Executor) {
     let mut order = exec.zeros(2 * 40).unwrap();
     exec.launch(Grid::new(2, 40), take_turns(&mut order)).unwrap();

@@ -57,7 +57,7 @@ fn values_of_any_size_are_exchanged(exec: &Executor) {
     assert_eq!(odd.download().unwrap(), [*b"other", *b"first", *b"forth", *b"third"]);
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn lanes_meet_at_copies_of_an_operation(exec: &Executor) {
     under_seeds(exec, || {
         let (mut even, mut odd) = (exec.zeros(64)?, exec.zeros(64)?);

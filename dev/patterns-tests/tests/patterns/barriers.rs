@@ -91,7 +91,7 @@ fn the_plain_form_does_not_publish_other_blocks() {
 #[test]
 #[ignore = "needs two GPUs; `cargo xtask test` runs it on the simulated driver"]
 fn every_rank_meets_the_others_on_gpus() {
-    let count = atomscope_kernel::gpus().unwrap().len();
+    let count = atomscope_kernel::gpus().or_else(|_| atomscope_kernel::amd_gpus()).unwrap().len();
     assert!(count >= 2, "this test needs two GPUs, and the driver has {count}");
     let devices = Devices::new(Place::Gpu, count.min(8)).unwrap();
     for_each_seed(&devices[0], 4, |rng, seed| {

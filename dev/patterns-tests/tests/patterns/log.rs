@@ -110,7 +110,7 @@ fn entries_fit_or_are_counted(exec: &Executor) {
     check_traces(exec, None);
 }
 
-#[on_executors(sim, gpu)]
+#[on_executors(ptx, nvidia)]
 fn the_emitter_s_snippets_write_the_same_log(exec: &Executor) {
     check_traces(exec, Some(&Module::from_ptx(emitted_trace())));
 }

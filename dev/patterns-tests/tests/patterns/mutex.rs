@@ -30,13 +30,13 @@ pub(crate) fn run_tickets(
     Ok(())
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn whole_warps_contend(exec: &Executor) {
     run_tickets(exec, Grid::new(2, 64), 1, None).unwrap();
     for_each_seed(exec, 10, |rng, seed| Ok(run_tickets(exec, any_grid(rng), 1 + seed % 3, None)?));
 }
 
-#[on_executors]
+#[on_executors(host, ptx, nvidia)]
 fn a_block_has_its_own_lock(exec: &Executor) {
     for_each_seed(exec, 8, |rng, _| {
         let grid = any_grid(rng);

@@ -75,7 +75,7 @@ fn halves_and_nan_keeping_extremes_are_ready_made(exec: &Executor) {
 }
 
 /// A simulated device never uses an address again, so an allocation in between leaves a gap.
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn only_the_first_calls_allocate(exec: &Executor) {
     let (keys, mut sums) = (exec.upload(&[0u32, 1, 1]).unwrap(), exec.zeros::<u32>(2).unwrap());
     let mut calls = || {

@@ -4,11 +4,12 @@
 use proc_macro::{TokenStream, TokenTree};
 
 /// Each thing that a test can need, with why the test is ignored without it.
-const NEEDS: [(&str, &str); 6] = [
+const NEEDS: [(&str, &str); 7] = [
     ("device", "needs the device toolchain: run `cargo xtask setup`"),
     ("amd", "needs `core` for AMD GPUs: run `cargo xtask setup`"),
     ("cuda_tools", "needs NVIDIA's compiler tools: run `cargo xtask setup`"),
     ("clang", "needs clang and LLVM's tools: run `cargo xtask setup`"),
+    ("hip", "needs AMD's HIP runtime: run `cargo xtask setup`"),
     ("python", "needs Python with cuda-bindings: run `cargo xtask setup`"),
     ("gpu", "needs a GPU; `cargo xtask test` runs it on the simulated driver"),
 ];
@@ -24,7 +25,8 @@ pub fn needs(list: TokenStream, test: TokenStream) -> TokenStream {
 }
 
 /// Makes three tests of `fn name(executor: &Executor)`: `name::on_host`, `name::on_sim` and
-/// `name::on_gpu`. A list, as in `#[on_executors(sim, gpu)]`, makes those alone.
+/// `name::on_gpu`. A list, as in `#[on_executors(sim, gpu)]`, makes those alone. `ptx` and
+/// `nvidia` stand for `sim` and `gpu` in a test that does not hold on AMD.
 ///
 /// The crate must be able to name `atomscope_kernel`.
 #[proc_macro_attribute]
@@ -40,17 +42,19 @@ pub fn on_executors(list: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 fn test_on(place: &str, function: &TokenTree) -> String {
-    let (variant, needs): (_, &[_]) = match place {
-        "host" => ("Host", &[]),
-        "sim" => ("Sim", &["device"]),
-        "gpu" => ("Gpu", &["device", "gpu"]),
-        _ => panic!("`{place}` is not one of host, sim and gpu"),
+    let (name, executor, needs): (_, _, &[_]) = match place {
+        "host" => ("on_host", "Executor::new(Place::Host)", &[]),
+        "sim" => ("on_sim", "Executor::sim()", &["device"]),
+        "ptx" => ("on_ptx", "Simulator::new().capability(90).executor()", &["device"]),
+        "gpu" => ("on_gpu", "Executor::gpu(0)", &["device", "gpu"]),
+        "nvidia" => ("on_gpu_of_nvidia", "Executor::gpu(0)", &["device", "gpu"]),
+        _ => panic!("`{place}` is not one of host, sim, ptx, gpu and nvidia"),
     };
     let ignore = ignore_unless(needs.iter().copied());
     format!(
-        "{ignore} #[test] fn on_{place}() {{
-            let executor = ::atomscope_kernel::Executor::new(::atomscope_kernel::Place::{variant});
-            super::{function}(&executor.unwrap())
+        "{ignore} #[test] fn {name}() {{
+            use ::atomscope_kernel::*;
+            super::{function}(&{executor}.unwrap())
         }}"
     )
 }

@@ -44,7 +44,7 @@ pub(crate) fn first_usable() -> Result<usize, Option<String>> {
     Ok(gpu.index)
 }
 
-pub(super) fn count() -> Result<usize, Error> {
+pub(crate) fn count() -> Result<usize, Error> {
     // SAFETY: it opens the driver's library, which is made to be opened. cudarc would panic on any
     // other call if there is none.
     static PRESENT: LazyLock<bool> = LazyLock::new(|| unsafe { sys::is_culib_present() });
@@ -106,6 +106,7 @@ fn query(ordinal: usize) -> Result<DeviceInfo, DriverError> {
         host_atomics: get(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)? != 0,
         concurrent_managed_access: get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
         passed_over: None,
+        gfx: None,
     })
 }
 

@@ -44,14 +44,5 @@ pub(super) fn after_launches(cause: DriverError, kernels: &BTreeSet<String>) -> 
                 | CUDA_ERROR_HARDWARE_STACK_ERROR
                 | CUDA_ERROR_LAUNCH_TIMEOUT
         );
-    let names: Vec<_> = kernels.iter().map(String::as_str).collect();
-    match names[..] {
-        [kernel] if is_fault => error.in_kernel(kernel),
-        [_, _, ..] if is_fault => {
-            let names = names.join("`, `");
-            let message = format!("one of the kernels `{names}` (ATOMSCOPE_DEBUG=1 tells which)");
-            Error::new(error.kind(), format!("{message}: {error}"))
-        }
-        _ => error,
-    }
+    if is_fault { error.after_kernels(kernels) } else { error }
 }

@@ -16,8 +16,8 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
-pub(super) use discovery::first_usable;
 pub use discovery::gpus;
+pub(super) use discovery::{count, first_usable};
 use function::{Function, LoadedModule};
 
 use crate::launch::arguments::Lender;

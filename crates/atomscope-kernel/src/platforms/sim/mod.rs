@@ -1,5 +1,6 @@
 //! The simulator as a place to run. A launch runs to its end at once, and is checked as it goes.
 
+mod gfx;
 mod prove;
 mod report;
 mod settings;
@@ -8,25 +9,24 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use atomscope_sim::{Array, Config, Entry, Machine, ModuleId, Stream, Work};
+use report::Findings;
 pub use settings::{Checking, Simulator};
 
 use crate::launch::arguments::Lender;
 use crate::launch::lock;
 use crate::launch::module::Loaded;
 use crate::launch::platform::{Launch, Location, Platform};
-use crate::{Call, DeviceInfo, Error, ErrorKind, Finding, Grid, Module, Place};
+use crate::{Call, DeviceInfo, Error, ErrorKind, Grid, Module, Place};
 
 pub(crate) struct Sim {
     devices: Vec<DeviceInfo>,
     capability: u32,
-    checking: Checking,
     /// The most steps of a search.
     search_limit: u64,
     machine: Arc<Mutex<Machine>>,
     streams: Vec<Stream>,
     modules: Vec<Loaded<LoadedModule>>,
-    /// What `Checking::Collect` has kept.
-    findings: Mutex<Vec<Finding>>,
+    findings: Findings,
 }
 
 struct LoadedModule {
@@ -63,11 +63,10 @@ impl Sim {
                 .map(|index| DeviceInfo { index, ..info.clone() })
                 .collect(),
             capability,
-            checking,
             search_limit,
             machine: Arc::new(Mutex::new(machine)),
             modules: (0..count).map(|_| Loaded::new()).collect(),
-            findings: Mutex::default(),
+            findings: Findings::new(checking),
         })
     }
 
@@ -96,25 +95,13 @@ impl Sim {
             Ok::<_, Error>(machine.launch(stream, module.id, entry.name(), &shape, &parameters)?)
         });
         let ended = machine.synchronize(Work::All);
-        let (mut findings, output) = (machine.take_findings(), machine.take_output());
+        let (findings, output) = (machine.take_findings(), machine.take_output());
         drop(machine);
         if !output.is_empty() {
             print!("{output}");
         }
         queued?;
-        if self.checking != Checking::Strict {
-            self.collect(std::mem::take(&mut findings));
-        }
-        report::outcome(ended, findings)
-    }
-
-    fn collect(&self, findings: Vec<Finding>) {
-        let mut kept = lock(&self.findings);
-        for finding in findings {
-            if !kept.iter().any(|earlier| earlier.is_same_as(&finding)) {
-                kept.push(finding);
-            }
-        }
+        self.findings.settle(ended, findings)
     }
 }
 

@@ -24,11 +24,14 @@ impl Executor {
     /// not the simulator.
     pub fn prove(&self, mut test: impl FnMut() -> Result<(), Error>) -> Result<Coverage, Error> {
         let sim = self.platform_as::<Sim>().ok_or_else(|| {
-            Error::invalid("only the simulator can prove a test; use `Executor::sim`")
+            Error::invalid(match self.info().gfx {
+                Some(_) => "only the simulator can prove a test, and only on PTX; make it sm_90",
+                None => "only the simulator can prove a test; use `Executor::sim`",
+            })
         })?;
         let mut search = Search::default();
         search.step_limit = sim.search_limit;
-        search.stop_at_finding = sim.checking == Checking::Strict;
+        search.stop_at_finding = sim.findings.checking == Checking::Strict;
         search.replay = std::env::var("ATOMSCOPE_REPLAY").ok().filter(|text| !text.is_empty());
         let is_replay = search.replay.is_some();
         lock(&sim.machine).start_search(search)?;

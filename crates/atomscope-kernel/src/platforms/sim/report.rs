@@ -1,14 +1,49 @@
 //! Turns what the simulator says into errors.
 
+use std::sync::Mutex;
+
 use atomscope_sim::Error as SimError;
 
-use crate::{Error, ErrorKind, Finding, FindingKind, ThreadId};
+use crate::launch::lock;
+use crate::{Checking, Error, ErrorKind, Finding, FindingKind, ThreadId};
+
+/// What becomes of a simulator's findings.
+pub(super) struct Findings {
+    pub checking: Checking,
+    /// What `Checking::Collect` has kept.
+    kept: Mutex<Vec<Finding>>,
+}
+
+impl Findings {
+    pub(super) fn new(checking: Checking) -> Self {
+        Self { checking, kept: Mutex::default() }
+    }
+
+    /// The result of a launch that ended so, with these findings.
+    pub(super) fn settle(
+        &self,
+        ended: Result<(), SimError>,
+        found: Vec<Finding>,
+    ) -> Result<(), Error> {
+        if self.checking == Checking::Strict {
+            return outcome(ended, found);
+        }
+        let mut kept = lock(&self.kept);
+        for finding in found {
+            if !kept.iter().any(|earlier| earlier.is_same_as(&finding)) {
+                kept.push(finding);
+            }
+        }
+        outcome(ended, Vec::new())
+    }
+
+    pub(super) fn take(&self) -> Vec<Finding> {
+        std::mem::take(&mut *lock(&self.kept))
+    }
+}
 
 /// A launch fails if it did not run to its end, or if there is a finding.
-pub(super) fn outcome(
-    ended: Result<(), SimError>,
-    mut findings: Vec<Finding>,
-) -> Result<(), Error> {
+fn outcome(ended: Result<(), SimError>, mut findings: Vec<Finding>) -> Result<(), Error> {
     match ended {
         Ok(()) if findings.is_empty() => return Ok(()),
         Ok(()) => {}

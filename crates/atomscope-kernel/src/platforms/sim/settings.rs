@@ -3,6 +3,7 @@
 use atomscope_sim::{Config, Search};
 
 use super::Sim;
+use super::gfx::AmdSim;
 use crate::launch::{lock, settings};
 use crate::{Counters, Devices, Error, Executor, Finding, Target};
 
@@ -56,6 +57,8 @@ impl Simulator {
     }
 
     /// Sets the architecture. The default is `ATOMSCOPE_TARGET`, or else sm_90.
+    ///
+    /// Of AMD's it can be gfx942. It then runs the machine code in lockstep, and finds no races.
     pub fn target(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
     }
@@ -108,11 +111,16 @@ impl Simulator {
 
     fn first_of(&self, devices: u32) -> Result<Executor, Error> {
         let target = self.target.map_or_else(settings::target, |target| Ok(Some(target)))?;
-        let Target::Sm(capability) = target.unwrap_or(Target::Sm(90));
         let mut config = self.config.clone();
         config.devices = devices;
         config.seed = self.seed.or(settings::seed()?).unwrap_or(0);
         config.races = self.checking != Checking::NoRaces;
+        let capability = match target.unwrap_or(Target::Sm(90)) {
+            Target::Sm(capability) => capability,
+            Target::Gfx(gfx) => {
+                return AmdSim::new(config, gfx, self.checking).map(Executor::first_of);
+            }
+        };
         config.compute_capability = Some(capability);
         Sim::new(config, capability, self.checking, self.search_limit).map(Executor::first_of)
     }
@@ -142,7 +150,7 @@ impl Executor {
     ) -> Result<(), Error> {
         let mut run = |seed| {
             self.set_seed(seed);
-            let mut notice = FailedSeed(self.platform_as::<Sim>().map(|_| seed));
+            let mut notice = FailedSeed(self.counters().map(|_| seed));
             test().map(|()| notice.0 = None)
         };
         match settings::seed()? {
@@ -155,18 +163,21 @@ impl Executor {
     pub fn set_seed(&self, seed: u64) {
         if let Some(sim) = self.platform_as::<Sim>() {
             lock(&sim.machine).reseed(seed);
+        } else if let Some(sim) = self.platform_as::<AmdSim>() {
+            lock(&sim.machine).reseed(seed);
         }
     }
 
     /// What [`Checking::Collect`] has kept since the last call: one finding for each set of places.
     pub fn take_findings(&self) -> Vec<Finding> {
-        let sim = self.platform_as::<Sim>();
-        sim.map(|sim| std::mem::take(&mut *lock(&sim.findings))).unwrap_or_default()
+        let ptx = self.platform_as::<Sim>().map(|sim| sim.findings.take());
+        ptx.or_else(|| Some(self.platform_as::<AmdSim>()?.findings.take())).unwrap_or_default()
     }
 
     /// How many instructions and atomics the simulator has executed, on all its devices.
     pub fn counters(&self) -> Option<Counters> {
-        self.platform_as::<Sim>().map(|sim| lock(&sim.machine).counters())
+        let ptx = self.platform_as::<Sim>().map(|sim| lock(&sim.machine).counters());
+        ptx.or_else(|| Some(lock(&self.platform_as::<AmdSim>()?.machine).counters()))
     }
 }
 

@@ -4,7 +4,7 @@
 //! of up to 128 bytes as it is, so such a value travels in as many vectors as it fills. They lie end
 //! to end among the kernel's arguments.
 
-use crate::param::wire::Pair;
+use crate::param::wire::{Pair, Wide};
 
 const CHUNK: usize = 128;
 /// As many as `__entry!` declares for a parameter.
@@ -24,9 +24,9 @@ macro_rules! arguments {
     )*};
 }
 
-arguments!(true: [] (), [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] f32, [] f64);
-arguments!(true: [] i8, [] i16, [] i32, [] i64, [] i128, [] isize, [T] *const T, [T] &T);
-arguments!(false: [A, B] Pair<A, B>, [T, const N: usize] [T; N]);
+arguments!(true: [] (), [] u8, [] u16, [] u32, [] u64, [] usize, [] f32, [] f64);
+arguments!(true: [] i8, [] i16, [] i32, [] i64, [] isize, [T] *const T, [T] &T);
+arguments!(false: [A, B] Pair<A, B>, [T] Wide<T>, [T, const N: usize] [T; N]);
 
 /// How a `T`'s chunk number `index` travels, for [`Chunk`], and its words, for [`Choose::Type`].
 pub const fn chunk<T: Argument>(index: usize) -> (u8, usize) {
@@ -78,7 +78,9 @@ macro_rules! __entry {
         $(block: $block:expr,)?
         fn($($parameter:ident: $ty:ty,)*) $body:block
     ) => {
-        const __HEAD: &[u8] = ::core::concat!("// atomscope signature ", $name, " ").as_bytes();
+        const __HEAD: &[u8] = ::core::concat!(
+            "// atomscope module ", ::core::module_path!(), "\n// atomscope signature ", $name, " "
+        ).as_bytes();
         #[unsafe(export_name = ::core::concat!($name, ".signature"))]
         static __SIGNATURE: [u8; __HEAD.len() + 21] = {
             let (mut line, mut hash) = ([b'\n'; __HEAD.len() + 21], $signature);
