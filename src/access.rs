@@ -1,73 +1,43 @@
 //! The order, scope and space of one access, carried as a type and read as a constant.
 
-use crate::{kinds, order::Order, scope::Scope, space::Space};
+use crate::{enums, order::Order, scope::Scope, space::Space};
 use core::marker::PhantomData;
 
 /// How memory is accessed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct How {
-    pub order: kinds::Order,
+pub(crate) struct Access {
+    pub order: enums::Order,
     /// The order of a compare-and-swap that fails.
-    pub failure: kinds::Order,
-    pub scope: kinds::Scope,
-    pub space: kinds::Space,
+    pub failure: enums::Order,
+    pub scope: enums::Scope,
+    pub space: enums::Space,
 }
 
-impl How {
+impl Access {
     /// An access that, where it writes nothing, keeps the reading half of its order.
-    pub(crate) const fn new(order: kinds::Order, scope: kinds::Scope, space: kinds::Space) -> Self {
+    pub(crate) const fn new(order: enums::Order, scope: enums::Scope, space: enums::Space) -> Self {
         Self { order, failure: order.for_load(), scope, space }
     }
 }
 
-/// A [`How`] that is known at compile time.
-pub(crate) trait Access {
-    const HOW: How;
+/// An [`Access`] that is known at compile time.
+pub(crate) trait ConstAccess {
+    const ACCESS: Access;
 }
 
-impl<O: Order, S: Scope, Sp: Space> Access for (O, S, Sp) {
-    const HOW: How = How::new(O::KIND, S::KIND, Sp::KIND);
+impl<O: Order, S: Scope, Sp: Space> ConstAccess for (O, S, Sp) {
+    const ACCESS: Access = Access::new(O::KIND, S::KIND, Sp::KIND);
 }
 
 /// A compare-and-swap, with the order `F` on failure.
-impl<O: Order, F: Order, S: Scope, Sp: Space> Access for (O, F, S, Sp) {
-    const HOW: How = How { order: O::KIND, failure: F::KIND, scope: S::KIND, space: Sp::KIND };
+impl<O: Order, F: Order, S: Scope, Sp: Space> ConstAccess for (O, F, S, Sp) {
+    const ACCESS: Access =
+        Access { order: O::KIND, failure: F::KIND, scope: S::KIND, space: Sp::KIND };
 }
 
 /// The load that stands for `A` when nothing is written.
 pub(crate) struct Reading<A>(PhantomData<A>);
 
-impl<A: Access> Access for Reading<A> {
-    const HOW: How = How { order: A::HOW.failure, ..A::HOW };
+impl<A: ConstAccess> ConstAccess for Reading<A> {
+    const ACCESS: Access = Access { order: A::ACCESS.failure, ..A::ACCESS };
 }
-
-/// Declares a sealed trait and its zero-sized markers, each tied to its namesake in [`kinds`].
-macro_rules! markers {
-    ($(#[$trait_doc:meta])* $trait:ident: $($(#[$doc:meta])* $marker:ident,)*) => {
-        mod sealed {
-            pub trait Sealed {
-                const KIND: $crate::kinds::$trait;
-            }
-        }
-
-        $(#[$trait_doc])*
-        pub trait $trait:
-            sealed::Sealed + Copy + Default + core::fmt::Debug + Send + Sync + 'static
-        {
-        }
-
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-            pub struct $marker;
-
-            impl sealed::Sealed for $marker {
-                const KIND: $crate::kinds::$trait = $crate::kinds::$trait::$marker;
-            }
-
-            #[diagnostic::do_not_recommend]
-            impl $trait for $marker {}
-        )*
-    };
-}
-pub(crate) use markers;

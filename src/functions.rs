@@ -1,7 +1,8 @@
 //! The free functions: [`fence`], and each method of [`Atomic`] over a raw pointer.
 
 use crate::{
-    Atomic, backends,
+    atomic::Atomic,
+    backends,
     op::{self, Supports},
     order::{FenceOrder, LoadOrder, Order, StoreOrder},
     scope::Scope,

@@ -31,8 +31,8 @@
 //!
 //! # Host and device
 //!
-//! They agree bit for bit, with two exceptions: which NaN an arithmetic operation gives, and `f32`
-//! add and sub on a global address, where the GPU flushes subnormal inputs and results to zero.
+//! They agree bit for bit, with two exceptions: which NaN arithmetic or a conversion gives, and
+//! `f32` add and sub on a global address, where the GPU flushes subnormal inputs and results to zero.
 //!
 //! On the host this is plain stable Rust. For the device, compile with unstable features allowed
 //! and `--target nvptx64-nvidia-cuda -Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84` (sm_70 at least),
@@ -40,33 +40,30 @@
 //!
 //! # Features
 //!
-//! - `half`: `f16` and `bf16` from the `half` crate, and pairs of them.
+//! - `half`: `f16` and `bf16` from the `half` crate, vectors of them, and the trait `Half`.
 //! - `num-complex`: `Complex<f32>` and `Complex<f64>`.
-//! - `emit`: PTX as text, at run time. Needs `alloc`.
+//! - `emit`: PTX as text, at run time. Needs `alloc`, and is left out of device code.
 //!
 //! This crate owns the operations and their lowering. It is `no_std`, and depends on no other
 //! crate of the project.
 
 #![no_std]
+// Only a crate's root can ask for these. `backends` picks the vendor.
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 #![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
 #![cfg_attr(all(target_arch = "amdgpu", feature = "half"), feature(f16))]
 
-#[cfg(feature = "emit")]
-extern crate alloc;
-
 mod access;
 mod atomic;
 mod backends;
-#[cfg(feature = "emit")]
-pub mod emit;
+mod dispatch;
+mod enums;
 mod functions;
-mod kinds;
-mod ladder;
+#[cfg(feature = "half")]
+mod halves;
 mod locked;
-#[cfg(any(target_arch = "nvptx64", feature = "emit"))]
-mod lowering;
+mod marker;
 pub mod op;
 pub mod order;
 pub mod scope;
@@ -77,13 +74,25 @@ pub use atomic::Atomic;
 /// The crate whose `Pod` marks a user's type as plain data.
 pub use bytemuck;
 pub use functions::*;
+#[cfg(feature = "half")]
+pub use halves::Half;
 pub use locked::Locked;
 /// The crate whose traits give a [`Number`] its `zero`, `one` and bounds.
 pub use num_traits;
 pub use value::{Custom, Float, Integer, Number, Summable, Unsigned, Value, Word};
 
+// A GPU has no allocator, and a kernel crate has the same features there as on the host.
+#[cfg(feature = "emit")]
+backends::on_host! {
+    extern crate alloc;
+    pub use backends::cuda::emit;
+}
+
 /// All that most code needs: `use atomscope::prelude::*`.
 pub mod prelude {
+    #[cfg(feature = "half")]
+    #[doc(no_inline)]
+    pub use crate::Half as _;
     #[doc(no_inline)]
     pub use crate::{
         Atomic, Float, Integer, Locked, Number, Unsigned, Value, functions::*, order::*, scope::*,

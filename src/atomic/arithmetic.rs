@@ -2,8 +2,8 @@
 
 use super::{Atomic, check_call};
 use crate::{
-    backends::Change,
-    ladder,
+    backends::retry::Change,
+    dispatch,
     op::{self, Op, Supports, arithmetic_methods},
     order::Order,
     scope::Scope,
@@ -33,7 +33,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     {
         const { Self::check_op::<op::Max, S>() };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::modify_if_changed::<T, op::Max, (O, S, Sp)>(self.word(), value) }
+        unsafe { dispatch::modify_if_changed::<T, op::Max, (O, S, Sp)>(self.word(), value) }
     }
 
     /// A [`fetch_min`](Self::fetch_min) that is only a load when it would change nothing.
@@ -46,7 +46,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     {
         const { Self::check_op::<op::Min, S>() };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::modify_if_changed::<T, op::Min, (O, S, Sp)>(self.word(), value) }
+        unsafe { dispatch::modify_if_changed::<T, op::Min, (O, S, Sp)>(self.word(), value) }
     }
 
     const fn check_op<F: Op, S: Scope>() {
@@ -59,7 +59,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         T: Supports<F>,
     {
         // SAFETY: an `Atomic` is a valid cell in its space.
-        let words = unsafe { ladder::modify::<T, F, (O, S, Sp), RETURNS>(self.word(), operand) };
+        let words = unsafe { dispatch::modify::<T, F, (O, S, Sp), RETURNS>(self.word(), operand) };
         Change { old: T::from_word(words.old), new: T::from_word(words.new) }
     }
 }

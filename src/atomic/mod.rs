@@ -4,8 +4,7 @@ mod arithmetic;
 mod moves;
 
 use crate::{
-    backends::{self, Cell},
-    kinds,
+    backends, enums,
     order::Relaxed,
     scope::System,
     space::{Generic, Global, Space},
@@ -143,7 +142,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     /// and 8 bytes on some microcontrollers.
     #[inline]
     pub fn is_lock_free() -> bool {
-        T::Word::is_lock_free()
+        backends::is_lock_free::<T::Word>()
     }
 
     #[inline(always)]
@@ -154,7 +153,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
 
 /// Refuses a call that cannot be made. Each public method evaluates this itself, so that the error
 /// points at the user's code, and none reaches the cell as a word of another size.
-const fn check_call<T: Value>(op: Option<kinds::Op>, scope: kinds::Scope) {
+const fn check_call<T: Value>(op: Option<enums::Op>, scope: enums::Scope) {
     check_size::<T>();
     backends::check_target::<T>(op, scope);
 }

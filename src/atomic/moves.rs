@@ -2,7 +2,7 @@
 
 use super::{Atomic, check_call};
 use crate::{
-    ladder,
+    dispatch,
     order::{LoadOrder, Order, StoreOrder},
     scope::Scope,
     space::Space,
@@ -15,7 +15,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     pub fn load<O: LoadOrder, S: Scope>(&self, _order: O, _scope: S) -> T {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        T::from_word(unsafe { ladder::load::<_, (O, S, Sp)>(self.word()) })
+        T::from_word(unsafe { dispatch::load::<_, (O, S, Sp)>(self.word()) })
     }
 
     /// Writes `value`.
@@ -23,7 +23,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     pub fn store<O: StoreOrder, S: Scope>(&self, value: T, _order: O, _scope: S) {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::store::<_, (O, S, Sp)>(self.word(), value.into_word()) }
+        unsafe { dispatch::store::<_, (O, S, Sp)>(self.word(), value.into_word()) }
     }
 
     /// Writes `value`, and returns the old value.
@@ -32,7 +32,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     pub fn swap<O: Order, S: Scope>(&self, value: T, _order: O, _scope: S) -> T {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        T::from_word(unsafe { ladder::swap::<_, (O, S, Sp)>(self.word(), value.into_word()) })
+        T::from_word(unsafe { dispatch::swap::<_, (O, S, Sp)>(self.word(), value.into_word()) })
     }
 
     /// Writes `new` if the value is `current`. It returns the value that it found, as `Ok` if it
@@ -59,7 +59,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     ) -> Result<T, T> {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::compare_exchange::<T, (O, F, S, Sp), false>(self.word(), current, new) }
+        unsafe { dispatch::compare_exchange::<T, (O, F, S, Sp), false>(self.word(), current, new) }
     }
 
     /// As [`compare_exchange`](Self::compare_exchange), but it may fail even if the value is
@@ -75,7 +75,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     ) -> Result<T, T> {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::compare_exchange::<T, (O, F, S, Sp), true>(self.word(), current, new) }
+        unsafe { dispatch::compare_exchange::<T, (O, F, S, Sp), true>(self.word(), current, new) }
     }
 
     /// Replaces the value with what `f` makes of it, and returns the old value.
@@ -115,6 +115,6 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     ) -> Result<T, T> {
         const { check_call::<T>(None, S::KIND) };
         // SAFETY: an `Atomic` is a valid cell in its space.
-        unsafe { ladder::try_update::<T, (O, F, S, Sp)>(self.word(), f) }
+        unsafe { dispatch::try_update::<T, (O, F, S, Sp)>(self.word(), f) }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Locked;
 use crate::{
-    backends::{Change, retry},
-    kinds,
+    backends::retry::{Change, retry},
+    enums,
     op::{self, Op, Supports, arithmetic_methods},
     order::{LoadOrder, Order, SeqCst, StoreOrder},
     scope::Scope,
@@ -22,8 +22,7 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
     /// Writes `value`.
     #[inline]
     pub fn store<O: StoreOrder, S: Scope>(&self, mut value: T, _order: O, _scope: S) {
-        let _guard = self.lock::<O, S>();
-        self.copy::<S, true>(&mut value);
+        self.while_locked::<O, S>(|| self.copy::<S, true>(&mut value));
     }
 
     /// Writes `value`, and returns the old value.
@@ -44,7 +43,7 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         _scope: S,
     ) -> Result<T, T> {
         let next = |old| same_bits(&old, &current).then_some(new);
-        let old = if const { matches!(F::KIND, kinds::Order::SeqCst) } {
+        let old = if const { matches!(F::KIND, enums::Order::SeqCst) } {
             self.transact::<SeqCst, S>(next)
         } else {
             self.transact::<O, S>(next)
@@ -68,7 +67,8 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
     /// Replaces the value with what `f` makes of it, and returns the old value.
     ///
     /// `f` runs outside the lock, so it may wait or use this value itself, and it runs again
-    /// whenever another thread gets in between. The named operations run once, inside the lock.
+    /// whenever another thread gets in between. Under contention
+    /// [`update_once`](Self::update_once) does far less work, as do the named operations.
     #[inline]
     pub fn update<O: Order, F: LoadOrder, S: Scope>(
         &self,
@@ -79,6 +79,21 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
     ) -> T {
         let (Ok(old) | Err(old)) = self.try_update(set_order, fetch_order, scope, |v| Some(f(v)));
         old
+    }
+
+    /// As [`update`](Self::update), but `f` runs exactly once, inside the lock.
+    ///
+    /// Every other thread waits meanwhile. So `f` must not use this value or wait for anyone, as at
+    /// a barrier: that never ends. If it panics, the value stays as it was and the lock is freed.
+    #[inline]
+    pub fn update_once<O: Order, S: Scope>(
+        &self,
+        _order: O,
+        _scope: S,
+        f: impl FnOnce(T) -> T,
+    ) -> T {
+        let mut f = Some(f);
+        self.transact::<O, S>(|old| f.take().map(|f| f(old)))
     }
 
     /// As [`update`](Self::update), but if `f` returns `None` it writes nothing and returns the

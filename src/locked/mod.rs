@@ -3,9 +3,9 @@
 mod methods;
 
 use crate::{
-    Atomic,
-    access::{Access, How},
-    backends, kinds, ladder,
+    access::{Access, ConstAccess},
+    atomic::Atomic,
+    backends, dispatch, enums,
     order::{Order, Relaxed},
     scope::{Scope, System},
     space::{Generic, Global, Space},
@@ -27,7 +27,7 @@ use core::{cell::UnsafeCell, fmt, marker::PhantomData, panic::RefUnwindSafe};
 /// use atomscope::prelude::*;
 ///
 /// let bounds = Locked::new([0.0f64; 3]);
-/// bounds.update(Relaxed, Relaxed, Device, |[x, y, z]| [x + 1.0, y, z - 1.0]);
+/// bounds.update_once(Relaxed, Device, |[x, y, z]| [x + 1.0, y, z - 1.0]);
 /// assert_eq!(bounds.load(Relaxed, Device), [1.0, 0.0, -1.0]);
 ///
 /// let wide = Locked::new(u128::MAX);
@@ -87,34 +87,45 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
 
     /// Under the lock, stores what `next` makes of the value, if anything. Returns the old value.
     #[inline(always)]
-    fn transact<O: Order, S: Scope>(&self, next: impl FnOnce(T) -> Option<T>) -> T {
-        let _guard = self.lock::<O, S>();
+    fn transact<O: Order, S: Scope>(&self, mut next: impl FnMut(T) -> Option<T>) -> T {
         let mut old = T::zeroed();
-        self.copy::<S, false>(&mut old);
-        if let Some(mut new) = next(old) {
-            self.copy::<S, true>(&mut new);
-        }
+        self.while_locked::<O, S>(|| {
+            self.copy::<S, false>(&mut old);
+            if let Some(mut new) = next(old) {
+                self.copy::<S, true>(&mut new);
+            }
+        });
         old
     }
 
-    /// From sm_70 on, a waiting thread cannot starve the holder in its own warp.
+    /// Runs `section` once, with the lock held.
+    ///
+    /// A thread takes the lock and frees it within one turn of the loop, and nothing in a turn
+    /// waits. So it ends even where a warp's lanes run in lockstep.
     #[inline(always)]
-    fn lock<O: Order, S: Scope>(&self) -> Guard<'_, O, S, Sp> {
-        let lock = self.lock.as_ptr();
-        let mut attempt = 0u32;
-        // SAFETY: `lock` is an atomic in the space `Sp`.
-        let take = || unsafe { ladder::swap::<_, Taking<O, S, Sp>>(lock, 1) } == 0;
-        while Guard::<O, S, Sp>::IS_NEEDED && !take() {
-            loop {
-                backends::back_off(attempt);
-                attempt = attempt.saturating_add(1);
-                // SAFETY: as above.
-                if unsafe { ladder::load::<_, (Relaxed, S, Sp)>(lock) } == 0 {
-                    break;
-                }
-            }
+    fn while_locked<O: Order, S: Scope>(&self, mut section: impl FnMut()) {
+        // `Thread` scope excludes no one, and its plain writes could leave a lock held for ever.
+        if const { matches!(S::KIND, enums::Scope::Thread) } {
+            return section();
         }
-        Guard(&self.lock, PhantomData)
+        let lock = self.lock.as_ptr();
+        // SAFETY: `lock` is an atomic in the space `Sp`.
+        let looks_free = || unsafe { dispatch::load::<_, (Relaxed, S, Sp)>(lock) } == 0;
+        // SAFETY: as above.
+        let take = || unsafe { dispatch::swap::<_, Taking<O, S, Sp>>(lock, 1) } == 0;
+        let (mut is_waiting, mut attempt) = (true, 0u32);
+        loop {
+            if is_waiting && (attempt == 0 || looks_free()) && take() {
+                let _guard = Guard::<O, S, Sp>(&self.lock, PhantomData);
+                section();
+                is_waiting = false;
+            }
+            if !backends::goes_round_again(is_waiting) {
+                return;
+            }
+            backends::back_off(attempt);
+            attempt = attempt.saturating_add(1);
+        }
     }
 
     /// Copies between the value and `local`, in the widest words that divide its size.
@@ -138,9 +149,9 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
             unsafe {
                 let (shared, local) = (shared.add(i), local.add(i));
                 if STORE {
-                    ladder::store::<W, (Relaxed, S, Sp)>(shared, local.read_unaligned());
+                    dispatch::store::<W, (Relaxed, S, Sp)>(shared, local.read_unaligned());
                 } else {
-                    local.write_unaligned(ladder::load::<W, (Relaxed, S, Sp)>(shared));
+                    local.write_unaligned(dispatch::load::<W, (Relaxed, S, Sp)>(shared));
                 }
             }
         }
@@ -150,18 +161,11 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
 /// Holds the lock, and frees it even if a user's arithmetic panics.
 struct Guard<'a, O: Order, S: Scope, Sp: Space>(&'a Atomic<u32>, PhantomData<(O, S, Sp)>);
 
-impl<O: Order, S: Scope, Sp: Space> Guard<'_, O, S, Sp> {
-    /// `Thread` scope excludes no one, and its plain writes could leave a lock held for ever.
-    const IS_NEEDED: bool = !matches!(S::KIND, kinds::Scope::Thread);
-}
-
 impl<O: Order, S: Scope, Sp: Space> Drop for Guard<'_, O, S, Sp> {
     #[inline(always)]
     fn drop(&mut self) {
-        if Self::IS_NEEDED {
-            // SAFETY: the lock is an atomic in the space `Sp`.
-            unsafe { ladder::store::<_, Freeing<O, S, Sp>>(self.0.as_ptr(), 0) }
-        }
+        // SAFETY: the lock is an atomic in the space `Sp`.
+        unsafe { dispatch::store::<_, Freeing<O, S, Sp>>(self.0.as_ptr(), 0) }
     }
 }
 
@@ -170,14 +174,14 @@ struct OnLock<O, S, Sp, const TAKE: bool>(PhantomData<(O, S, Sp)>);
 type Taking<O, S, Sp> = OnLock<O, S, Sp, true>;
 type Freeing<O, S, Sp> = OnLock<O, S, Sp, false>;
 
-impl<O: Order, S: Scope, Sp: Space, const TAKE: bool> Access for OnLock<O, S, Sp, TAKE> {
-    const HOW: How = {
+impl<O: Order, S: Scope, Sp: Space, const TAKE: bool> ConstAccess for OnLock<O, S, Sp, TAKE> {
+    const ACCESS: Access = {
         let order = match O::KIND {
-            kinds::Order::SeqCst => kinds::Order::SeqCst,
-            _ if TAKE => kinds::Order::Acquire,
-            _ => kinds::Order::Release,
+            enums::Order::SeqCst => enums::Order::SeqCst,
+            _ if TAKE => enums::Order::Acquire,
+            _ => enums::Order::Release,
         };
-        How::new(order, S::KIND, Sp::KIND)
+        Access::new(order, S::KIND, Sp::KIND)
     };
 }
 

@@ -20,10 +20,12 @@ mod integer;
 mod methods;
 mod table;
 
+#[cfg(feature = "half")]
+pub(crate) use float::{float, pick, vectors};
 pub(crate) use methods::arithmetic_methods;
-pub(crate) use table::{operations, shift_count};
+pub(crate) use table::operations;
 
-crate::access::markers! {
+crate::marker::markers! {
     /// The arithmetic of a read-modify-write.
     Op:
     /// Wrapping or IEEE addition.
@@ -103,4 +105,4 @@ macro_rules! arithmetic {
         }
     )*};
 }
-use arithmetic;
+pub(crate) use arithmetic;

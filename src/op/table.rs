@@ -1,8 +1,6 @@
 //! The named operations. Each row becomes `fetch_OP`, `OP_fetch` and `OP`: as methods of `Atomic`
 //! and of `Locked`, and as free functions.
 
-use crate::value::{Bits, Integer};
-
 /// Calls `$each!` with every row: the name, the bound on `T`, the parameter, the arithmetic and its
 /// operand, other libraries' names for the `fetch_` form, and what it does.
 macro_rules! operations {
@@ -33,9 +31,9 @@ macro_rules! operations {
             "Stores `old ^ value`.");
         $each!(nand [Supports<op::Nand>] (value: T) Nand(value) []
             "Stores `!(old & value)`.");
-        $each!(shl [Integer] (count: u32) Shl(op::shift_count(count)) ["atomic_fetch_lshift"]
+        $each!(shl [Integer] (count: u32) Shl($crate::value::shift_count(count)) ["atomic_fetch_lshift"]
             "Shifts left, as `wrapping_shl`.");
-        $each!(shr [Integer] (count: u32) Shr(op::shift_count(count)) ["atomic_fetch_rshift"]
+        $each!(shr [Integer] (count: u32) Shr($crate::value::shift_count(count)) ["atomic_fetch_rshift"]
             "Shifts right, as `wrapping_shr`.");
         $each!(inc [Integer] () Add(T::one()) ["atomic_increment"]
             "Adds one, wrapping.");
@@ -48,9 +46,3 @@ macro_rules! operations {
     };
 }
 pub(crate) use operations;
-
-/// A shift count as an operand. A wrapping shift reads seven bits at most, which every type keeps.
-#[inline(always)]
-pub(crate) fn shift_count<T: Integer>(count: u32) -> T {
-    T::from_word(Bits::narrow(count.into()))
-}

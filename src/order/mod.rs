@@ -19,11 +19,12 @@ mod roles;
 
 pub use roles::{FenceOrder, LoadOrder, StoreOrder};
 
-crate::access::markers! {
+crate::marker::markers! {
     /// A memory order. Read-modify-write operations take any.
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not a memory order",
-        note = "use `Relaxed`, `Acquire`, `Release`, `AcqRel` or `SeqCst` from `atomscope::order`; the order comes before the scope"
+        note = "use `Relaxed`, `Acquire`, `Release`, `AcqRel` or `SeqCst` from `atomscope::order`; the order comes before the scope",
+        note = "std's `Ordering::Relaxed` and its like are values of another type, which no method here takes"
     )]
     Order:
     /// The operation is atomic, and orders nothing else.

@@ -6,7 +6,8 @@ use super::{AcqRel, Acquire, Order, Relaxed, Release, SeqCst};
 #[diagnostic::on_unimplemented(
     message = "a load, or a compare-and-swap that fails, cannot have the order `{Self}`",
     label = "nothing is written, so there is nothing to release",
-    note = "use `Relaxed`, `Acquire` or `SeqCst`"
+    note = "std's `Ordering::Relaxed` and its like are values of another type, which no method here takes",
+    note = "use `Relaxed`, `Acquire` or `SeqCst` from `atomscope::order`"
 )]
 pub trait LoadOrder: Order {}
 
@@ -14,7 +15,8 @@ pub trait LoadOrder: Order {}
 #[diagnostic::on_unimplemented(
     message = "a store cannot have the order `{Self}`",
     label = "nothing is read, so there is nothing to acquire",
-    note = "use `Relaxed`, `Release` or `SeqCst`, or `swap` to read as well"
+    note = "std's `Ordering::Relaxed` and its like are values of another type, which no method here takes",
+    note = "use `Relaxed`, `Release` or `SeqCst` from `atomscope::order`, or `swap` to read as well"
 )]
 pub trait StoreOrder: Order {}
 
@@ -22,7 +24,8 @@ pub trait StoreOrder: Order {}
 #[diagnostic::on_unimplemented(
     message = "a fence cannot have the order `{Self}`",
     label = "this fence would order nothing",
-    note = "use `Acquire`, `Release`, `AcqRel` or `SeqCst`"
+    note = "std's `Ordering::Relaxed` and its like are values of another type, which no method here takes",
+    note = "use `Acquire`, `Release`, `AcqRel` or `SeqCst` from `atomscope::order`"
 )]
 pub trait FenceOrder: Order {}
 

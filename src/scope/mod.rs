@@ -4,7 +4,7 @@
 //! scope gives wrong values, which the simulator's checker reports, and never undefined behaviour.
 //! On the host, every scope but [`Thread`] is a full atomic.
 
-crate::access::markers! {
+crate::marker::markers! {
     /// A set of threads, counted from the caller.
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not a scope",

@@ -3,7 +3,7 @@
 //! [`Global`] and [`Shared`] are the caller's word about the address, and give the best code where
 //! the compiler cannot see it. Pointers are ordinary Rust pointers in every space.
 
-crate::access::markers! {
+crate::marker::markers! {
     /// Where an atomic lives.
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not an address space",

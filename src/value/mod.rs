@@ -7,7 +7,7 @@ pub use classes::{Float, Integer, Number, Summable, Unsigned};
 pub(crate) use word::Bits;
 pub use word::Word;
 
-use crate::kinds::Type;
+use crate::enums::Type;
 use bytemuck::Pod;
 
 /// A type that an [`Atomic`](crate::Atomic) can hold.
@@ -182,3 +182,9 @@ macro_rules! pointers {
 }
 
 pointers!(*mut T, *const T);
+
+/// A shift count as an operand. A wrapping shift reads seven bits at most, which every type keeps.
+#[inline(always)]
+pub(crate) fn shift_count<T: Integer>(count: u32) -> T {
+    T::from_word(Bits::narrow(count.into()))
+}

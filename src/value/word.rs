@@ -1,7 +1,5 @@
 //! The unsigned words in which every value is moved.
 
-use crate::backends;
-
 /// The bits of an atomic value: `u8`, `u16`, `u32`, `u64` or `u128`.
 #[diagnostic::on_unimplemented(
     message = "an atomic value cannot be held in `{Self}`",
@@ -11,9 +9,12 @@ use crate::backends;
 pub trait Word: Bits {}
 
 /// Seals [`Word`].
-pub trait Bits: Copy + Eq + backends::Cell + 'static {
+pub trait Bits: Copy + Eq + 'static {
     /// A type whose alignment is the word's size, which `u64` and `u128` lack on some hosts.
     type Aligned;
+
+    /// Whether it is a pointer, and so has provenance on the host.
+    const IS_POINTER_WORD: bool = false;
 
     /// Extends with zeros.
     fn widen(self) -> u128;
@@ -52,6 +53,7 @@ words!(u8: 1, u16: 2, u32: 4, u64: 8, u128: 16);
 /// Pointers move as pointers, so that they keep their provenance on the host.
 impl Bits for *mut () {
     type Aligned = Self;
+    const IS_POINTER_WORD: bool = true;
 
     #[inline(always)]
     fn widen(self) -> u128 {

@@ -3,25 +3,34 @@
 //! Rust has no `asm!` for this target, and its intrinsics know one scope. LLVM picks the instruction
 //! and the cache controls for each architecture, or a loop where there is no instruction.
 
+#[cfg(feature = "half")]
+pub(crate) mod halves;
 mod word;
 
 use atomscope_amd as shim;
-pub(crate) use word::Cell;
 
-use super::{Change, always, instruction_operand, is_bool_xor, retry};
+use super::{
+    bools::{instruction_operand, may_need_loop},
+    retry::{Change, always, retry},
+};
 use crate::{
-    access::{Access, How},
-    kinds::{self, Order, Scope, Space, Type},
+    access::{Access, ConstAccess},
+    enums::{self, Order, Scope, Space, Type},
     op::{Op, Supports},
     value::{Bits, Value},
 };
 
 /// Refuses a width that the hardware lacks. Call it in a `const` block.
-pub(crate) const fn check_target<T: Value>(_: Option<kinds::Op>, scope: Scope) {
+pub(crate) const fn check_target<T: Value>(_: Option<enums::Op>, scope: Scope) {
     assert!(
         size_of::<T>() <= 8 || matches!(scope, Scope::Thread),
         "AMD GPUs have no atomics of 16 bytes: use `atomscope::Locked<T>`, or two `Atomic`s"
     );
+}
+
+#[inline(always)]
+pub(crate) fn is_lock_free<W>() -> bool {
+    true
 }
 
 const fn order(order: Order) -> shim::Order {
@@ -47,16 +56,26 @@ const fn scope(scope: Scope, modifies: bool) -> shim::Scope {
 }
 
 /// Picks a load, a store or a fence.
-const fn moving(how: How) -> u32 {
-    shim::choice(order(how.order), shim::Order::Monotonic, scope(how.scope, false), shim::Op::Xchg)
+const fn moving(access: Access) -> u32 {
+    shim::choice(
+        order(access.order),
+        shim::Order::Monotonic,
+        scope(access.scope, false),
+        shim::Op::Xchg,
+    )
 }
 
-const fn modifying(how: How, op: shim::Op) -> u32 {
-    shim::choice(order(how.order), shim::Order::Monotonic, scope(how.scope, true), op)
+const fn modifying(access: Access, op: shim::Op) -> u32 {
+    shim::choice(order(access.order), shim::Order::Monotonic, scope(access.scope, true), op)
 }
 
-const fn exchanging(how: How) -> u32 {
-    shim::choice(order(how.order), order(how.failure), scope(how.scope, true), shim::Op::Xchg)
+const fn exchanging(access: Access) -> u32 {
+    shim::choice(
+        order(access.order),
+        order(access.failure),
+        scope(access.scope, true),
+        shim::Op::Xchg,
+    )
 }
 
 /// Picks a plain load or store, which the compiler still may not tear or repeat.
@@ -69,10 +88,10 @@ const ALONE: u32 = shim::choice(
 
 /// The cell, with its address space made known to LLVM.
 #[inline(always)]
-unsafe fn located<W, A: Access>(cell: *mut W) -> *mut W {
+unsafe fn located<W, A: ConstAccess>(cell: *mut W) -> *mut W {
     // SAFETY: the caller vouches that `cell` is in its space.
     unsafe {
-        match A::HOW.space {
+        match A::ACCESS.space {
             Space::Generic => cell,
             Space::Global => shim::in_global(cell.cast()).cast(),
             Space::Shared => shim::in_shared(cell.cast()).cast(),
@@ -82,56 +101,58 @@ unsafe fn located<W, A: Access>(cell: *mut W) -> *mut W {
 
 /// Not every atomic instruction works on the stack, which no other thread can reach.
 #[inline(always)]
-pub(crate) fn is_private<W, A: Access>(cell: *mut W) -> bool {
-    matches!(A::HOW.scope, Scope::Thread)
-        || (matches!(A::HOW.space, Space::Generic) && shim::is_private(cell.cast()))
+pub(crate) fn is_private<W, A: ConstAccess>(cell: *mut W) -> bool {
+    matches!(A::ACCESS.scope, Scope::Thread)
+        || (matches!(A::ACCESS.space, Space::Generic) && shim::is_private(cell.cast()))
 }
 
 #[inline(always)]
-pub(crate) unsafe fn read<W: Bits, A: Access>(cell: *mut W) -> W {
+pub(crate) unsafe fn read<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
     unsafe { word::load(ALONE, located::<W, A>(cell)) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn write<W: Bits, A: Access>(cell: *mut W, new: W) {
+pub(crate) unsafe fn write<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
     unsafe { word::store(ALONE, located::<W, A>(cell), new) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn load<W: Bits, A: Access>(cell: *mut W) -> W {
+pub(crate) unsafe fn load<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::load(const { moving(A::HOW) }, located::<W, A>(cell)) }
+    unsafe { word::load(const { moving(A::ACCESS) }, located::<W, A>(cell)) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn store<W: Bits, A: Access>(cell: *mut W, new: W) {
+pub(crate) unsafe fn store<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::store(const { moving(A::HOW) }, located::<W, A>(cell), new) }
+    unsafe { word::store(const { moving(A::ACCESS) }, located::<W, A>(cell), new) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn swap<W: Bits, A: Access>(cell: *mut W, new: W) -> W {
+pub(crate) unsafe fn swap<W: Bits, A: ConstAccess>(cell: *mut W, new: W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::modify(const { modifying(A::HOW, shim::Op::Xchg) }, located::<W, A>(cell), new) }
+    unsafe {
+        word::modify(const { modifying(A::ACCESS, shim::Op::Xchg) }, located::<W, A>(cell), new)
+    }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn compare_exchange<W: Bits, A: Access, const WEAK: bool>(
+pub(crate) unsafe fn compare_exchange<W: Bits, A: ConstAccess, const WEAK: bool>(
     cell: *mut W,
     current: W,
     new: W,
 ) -> Result<W, W> {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::exchange(const { exchanging(A::HOW) }, located::<W, A>(cell), current, new) }
+    unsafe { word::exchange(const { exchanging(A::ACCESS) }, located::<W, A>(cell), current, new) }
 }
 
 /// LLVM's operation that gives our result, if it has one.
 ///
 /// Its float `min` and `max` promise neither our rule for NaN nor ours for zeros.
-const fn instruction(op: kinds::Op, ty: Option<Type>) -> Option<shim::Op> {
-    use kinds::Op::*;
+const fn instruction(op: enums::Op, ty: Option<Type>) -> Option<shim::Op> {
+    use enums::Op::*;
     let Some(ty) = ty else { return None };
     Some(match (op, ty) {
         (Add | Sub, Type::F16 | Type::F32 | Type::F64) => shim::Op::FAdd,
@@ -156,22 +177,22 @@ const fn instruction(op: kinds::Op, ty: Option<Type>) -> Option<shim::Op> {
 }
 
 /// What turns the operand of a float `sub` into that of an add, which more hardware has.
-const fn negation(op: kinds::Op, ty: Option<Type>) -> u128 {
+const fn negation(op: enums::Op, ty: Option<Type>) -> u128 {
     match (op, ty) {
-        (kinds::Op::Sub, Some(Type::F16x2 | Type::Bf16x2)) => 0x8000_8000,
-        (kinds::Op::Sub, Some(ty)) if !ty.is_integer() => 1 << (8 * ty.size() - 1),
+        (enums::Op::Sub, Some(Type::F16x2 | Type::Bf16x2)) => 0x8000_8000,
+        (enums::Op::Sub, Some(ty)) if !ty.is_integer() => 1 << (8 * ty.size() - 1),
         _ => 0,
     }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETURNS: bool>(
+pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
     let choice = const {
         match instruction(F::KIND, T::KIND) {
-            Some(op) => Some(modifying(A::HOW, op)),
+            Some(op) => Some(modifying(A::ACCESS, op)),
             None => None,
         }
     };
@@ -179,7 +200,7 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
         let bits = instruction_operand::<T, F>(operand).widen() ^ negation(F::KIND, T::KIND);
         // SAFETY: the caller vouches for `cell`.
         let old = unsafe { word::modify(choice, located::<_, A>(cell), Bits::narrow(bits)) };
-        if !(const { is_bool_xor::<T, F>() } && old.widen() > 1) {
+        if !(const { may_need_loop(F::KIND, T::KIND) } && old.widen() > 1) {
             return Change::by::<T, F>(old, operand);
         }
     }
@@ -193,11 +214,11 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
 }
 
 #[inline(always)]
-pub(crate) fn fence<A: Access>() {
-    if const { matches!(A::HOW.scope, Scope::Thread) } {
+pub(crate) fn fence<A: ConstAccess>() {
+    if const { matches!(A::ACCESS.scope, Scope::Thread) } {
         core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
     } else {
-        shim::fence(const { moving(A::HOW) });
+        shim::fence(const { moving(A::ACCESS) });
     }
 }
 
@@ -206,14 +227,9 @@ pub(crate) fn back_off(_attempt: u32) {
     core::arch::amdgpu::s_sleep::<1>();
 }
 
-#[cfg(feature = "half")]
+/// The whole wave goes round while any lane waits. Otherwise a lane that has a lock would stand
+/// after the loop, with its work undone, until those who wait for it had left.
 #[inline(always)]
-pub(crate) fn f16_to_f32(value: half::f16) -> f32 {
-    f16::from_bits(value.to_bits()) as f32
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub(crate) fn f16_from_f32(value: f32) -> half::f16 {
-    half::f16::from_bits((value as f16).to_bits())
+pub(crate) fn goes_round_again(waiting: bool) -> bool {
+    core::arch::amdgpu::ballot(waiting) != 0
 }

@@ -7,16 +7,6 @@ use atomscope_amd as shim;
 
 use crate::value::Bits;
 
-/// A word that the device can access atomically.
-pub trait Cell: Sized {
-    #[inline(always)]
-    fn is_lock_free() -> bool {
-        true
-    }
-}
-
-impl<W> Cell for W {}
-
 /// Calls the function of `$cell`'s width, or for 16 bytes evaluates `$wide`.
 macro_rules! by_width {
     ($name:ident($choice:ident, $cell:ident $(, $value:ident)*) $then:expr, $wide:expr) => {

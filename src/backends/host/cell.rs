@@ -1,6 +1,6 @@
 //! std's atomic for each word, or portable-atomic's where std has none.
 
-use crate::kinds::Op;
+use crate::{enums::Op, value::Bits};
 use core::sync::atomic::{self, Ordering};
 
 #[cfg(target_has_atomic = "64")]
@@ -8,35 +8,109 @@ use core::sync::atomic as wide;
 #[cfg(not(target_has_atomic = "64"))]
 use portable_atomic as wide;
 
-/// A word that the host can access atomically.
-///
-/// # Safety
-///
-/// Each method needs `cell` to be valid, aligned to its size, and accessed only by atomics of that
-/// size meanwhile.
-#[allow(clippy::missing_safety_doc)]
-pub trait Cell: Sized {
-    fn is_lock_free() -> bool;
-    unsafe fn load(cell: *mut Self, order: Ordering) -> Self;
-    unsafe fn store(cell: *mut Self, new: Self, order: Ordering);
-    unsafe fn swap(cell: *mut Self, new: Self, order: Ordering) -> Self;
-    unsafe fn compare_exchange<const WEAK: bool>(
-        cell: *mut Self,
-        current: Self,
-        new: Self,
-        orders: [Ordering; 2],
-    ) -> Result<Self, Self>;
+/// Declares what the host does to a word, once for any word and once for those that std knows.
+macro_rules! cells {
+    ($($(#[$doc:meta])* $trait:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// Each method needs `cell` to be valid, aligned to its size, and accessed only by atomics
+        /// of that size meanwhile.
+        pub(super) trait $trait: Sized {
+            fn is_lock_free() -> bool;
+            unsafe fn load(cell: *mut Self, order: Ordering) -> Self;
+            unsafe fn store(cell: *mut Self, new: Self, order: Ordering);
+            unsafe fn swap(cell: *mut Self, new: Self, order: Ordering) -> Self;
+            unsafe fn compare_exchange<const WEAK: bool>(
+                cell: *mut Self,
+                current: Self,
+                new: Self,
+                orders: [Ordering; 2],
+            ) -> Result<Self, Self>;
 
-    /// Does `op` and returns the old word, or `None` if there is no such method.
+            /// Does `op` and returns the old word, or `None` if there is no such method.
+            unsafe fn fetch(cell: *mut Self, op: Op, signed: bool, v: Self, order: Ordering) -> Option<Self>;
+        }
+    )*};
+}
+
+cells! {
+    /// Any word, which is one of those that are [`Std`].
+    Cell;
+    /// A word that has an atomic type.
+    Std;
+}
+
+/// Evaluates `$body` with `$own` as the type that `W` is.
+macro_rules! as_own {
+    ($own:ident => $body:expr) => {
+        as_own!($own => $body; 0 *mut (), 1 u8, 2 u16, 4 u32, 8 u64, _ u128)
+    };
+    ($own:ident => $body:expr; $($size:tt $word:ty),*) => {
+        match const { if W::IS_POINTER_WORD { 0 } else { size_of::<W>() } } {
+            $($size => {
+                type $own = $word;
+                $body
+            })*
+        }
+    };
+}
+
+/// `A` and `B` must be one type.
+#[inline(always)]
+unsafe fn same<A: Copy, B: Copy>(value: A) -> B {
+    union Both<A: Copy, B: Copy> {
+        given: A,
+        wanted: B,
+    }
+    // SAFETY: the caller vouches that the types are one.
+    unsafe { Both { given: value }.wanted }
+}
+
+impl<W: Bits> Cell for W {
+    #[inline]
+    fn is_lock_free() -> bool {
+        as_own!(Own => <Own as Std>::is_lock_free())
+    }
+
     #[inline(always)]
-    unsafe fn fetch(
-        _cell: *mut Self,
-        _op: Op,
-        _signed: bool,
-        _: Self,
-        _: Ordering,
-    ) -> Option<Self> {
-        None
+    unsafe fn load(cell: *mut W, order: Ordering) -> W {
+        // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
+        unsafe { as_own!(Own => same(<Own as Std>::load(cell.cast(), order))) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(cell: *mut W, new: W, order: Ordering) {
+        // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
+        unsafe { as_own!(Own => <Own as Std>::store(cell.cast(), same(new), order)) }
+    }
+
+    #[inline(always)]
+    unsafe fn swap(cell: *mut W, new: W, order: Ordering) -> W {
+        // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
+        unsafe { as_own!(Own => same(<Own as Std>::swap(cell.cast(), same(new), order))) }
+    }
+
+    #[inline(always)]
+    unsafe fn compare_exchange<const WEAK: bool>(
+        cell: *mut W,
+        current: W,
+        new: W,
+        orders: [Ordering; 2],
+    ) -> Result<W, W> {
+        // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
+        unsafe {
+            as_own!(Own => {
+                same(<Own as Std>::compare_exchange::<WEAK>(cell.cast(), same(current), same(new), orders))
+            })
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn fetch(cell: *mut W, op: Op, signed: bool, v: W, order: Ordering) -> Option<W> {
+        // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
+        unsafe {
+            as_own!(Own => same(<Own as Std>::fetch(cell.cast(), op, signed, same(v), order)))
+        }
     }
 }
 
@@ -80,7 +154,7 @@ macro_rules! moves {
 
 macro_rules! integers {
     ($($bits:literal in $source:ident),*) => {paste::paste! {$(
-        impl Cell for [<u $bits>] {
+        impl Std for [<u $bits>] {
             #[inline]
             fn is_lock_free() -> bool {
                 portable_atomic::[<AtomicU $bits>]::is_lock_free()
@@ -115,11 +189,25 @@ macro_rules! integers {
 
 integers!(8 in atomic, 16 in atomic, 32 in atomic, 64 in wide, 128 in portable_atomic);
 
-impl Cell for *mut () {
+impl Std for *mut () {
     #[inline]
     fn is_lock_free() -> bool {
         true
     }
 
     moves!(atomic::AtomicPtr<()>);
+
+    #[inline]
+    unsafe fn fetch(cell: *mut Self, op: Op, _: bool, v: Self, order: Ordering) -> Option<Self> {
+        // SAFETY: the caller vouches for `cell`.
+        let cell = unsafe { atomic::AtomicPtr::from_ptr(cell) };
+        Some(match op {
+            Op::Add => cell.fetch_byte_add(v.addr(), order),
+            Op::Sub => cell.fetch_byte_sub(v.addr(), order),
+            Op::And => cell.fetch_and(v.addr(), order),
+            Op::Or => cell.fetch_or(v.addr(), order),
+            Op::Xor => cell.fetch_xor(v.addr(), order),
+            _ => return None,
+        })
+    }
 }

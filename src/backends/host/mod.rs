@@ -7,16 +7,20 @@
 compile_error!("atomscope needs a target with compare-and-swap, such as thumbv7m or riscv32imac");
 
 mod cell;
+#[cfg(feature = "half")]
+pub(crate) mod halves;
 
-pub(crate) use cell::Cell;
-
-use super::{Change, always, instruction_operand, is_bool_xor, retry};
+use super::{
+    bools::{instruction_operand, may_need_loop},
+    retry::{Change, always, retry},
+};
 use crate::{
-    access::Access,
-    kinds::{self, Order, Scope, Space, Type},
+    access::ConstAccess,
+    enums::{self, Order, Scope, Space, Type},
     op::{Op, Supports},
     value::{Bits, Value},
 };
+use cell::Cell;
 use core::sync::atomic::{self, Ordering};
 
 const fn ordering(order: Order) -> Ordering {
@@ -30,72 +34,77 @@ const fn ordering(order: Order) -> Ordering {
 }
 
 /// The host has every width.
-pub(crate) const fn check_target<T>(_: Option<kinds::Op>, _: Scope) {}
+pub(crate) const fn check_target<T>(_: Option<enums::Op>, _: Scope) {}
+
+#[inline]
+pub(crate) fn is_lock_free<W: Bits>() -> bool {
+    W::is_lock_free()
+}
 
 /// A block stays on one OS thread, so its shared memory is private too.
 #[inline(always)]
-pub(crate) fn is_private<W, A: Access>(_cell: *mut W) -> bool {
-    const { matches!(A::HOW.scope, Scope::Thread) || matches!(A::HOW.space, Space::Shared) }
+pub(crate) fn is_private<W, A: ConstAccess>(_cell: *mut W) -> bool {
+    const { matches!(A::ACCESS.scope, Scope::Thread) || matches!(A::ACCESS.space, Space::Shared) }
 }
 
 /// Relaxed, not plain: too narrow a scope must not be undefined behaviour.
 #[inline(always)]
-pub(crate) unsafe fn read<W: Bits, A: Access>(cell: *mut W) -> W {
+pub(crate) unsafe fn read<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
     unsafe { W::load(cell, Ordering::Relaxed) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn write<W: Bits, A: Access>(cell: *mut W, new: W) {
+pub(crate) unsafe fn write<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
     unsafe { W::store(cell, new, Ordering::Relaxed) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn load<W: Bits, A: Access>(cell: *mut W) -> W {
+pub(crate) unsafe fn load<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { W::load(cell, const { ordering(A::HOW.order) }) }
+    unsafe { W::load(cell, const { ordering(A::ACCESS.order) }) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn store<W: Bits, A: Access>(cell: *mut W, new: W) {
+pub(crate) unsafe fn store<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { W::store(cell, new, const { ordering(A::HOW.order) }) }
+    unsafe { W::store(cell, new, const { ordering(A::ACCESS.order) }) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn swap<W: Bits, A: Access>(cell: *mut W, new: W) -> W {
+pub(crate) unsafe fn swap<W: Bits, A: ConstAccess>(cell: *mut W, new: W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { W::swap(cell, new, const { ordering(A::HOW.order) }) }
+    unsafe { W::swap(cell, new, const { ordering(A::ACCESS.order) }) }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn compare_exchange<W: Bits, A: Access, const WEAK: bool>(
+pub(crate) unsafe fn compare_exchange<W: Bits, A: ConstAccess, const WEAK: bool>(
     cell: *mut W,
     current: W,
     new: W,
 ) -> Result<W, W> {
-    let orders = const { [ordering(A::HOW.order), ordering(A::HOW.failure)] };
+    let orders = const { [ordering(A::ACCESS.order), ordering(A::ACCESS.failure)] };
     // SAFETY: the caller vouches for `cell`.
     unsafe { W::compare_exchange::<WEAK>(cell, current, new, orders) }
 }
 
 /// Whether std's integer method of the same name gives the right value.
-const fn is_integer_method(op: kinds::Op, ty: Option<Type>) -> bool {
+const fn is_integer_method(op: enums::Op, ty: Option<Type>) -> bool {
     match ty {
-        Some(Type::Bool) => !matches!(op, kinds::Op::Nand),
+        Some(Type::Bool) => !matches!(op, enums::Op::Nand),
         Some(ty) => ty.is_integer(),
         None => false,
     }
 }
 
 #[inline(always)]
-pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETURNS: bool>(
+pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { modify_in_order::<T, F>(cell, operand, const { ordering(A::HOW.order) }) }
+    unsafe { modify_in_order::<T, F>(cell, operand, const { ordering(A::ACCESS.order) }) }
 }
 
 /// As in std, the order is an argument that inlining makes constant, so that a program holds one
@@ -111,7 +120,7 @@ unsafe fn modify_in_order<T: Value + Supports<F>, F: Op>(
         let word = instruction_operand::<T, F>(operand);
         // SAFETY: the caller vouches for `cell`.
         if let Some(old) = unsafe { T::Word::fetch(cell, F::KIND, signed, word, order) }
-            && !(const { is_bool_xor::<T, F>() } && old.widen() > 1)
+            && !(const { may_need_loop(F::KIND, T::KIND) } && old.widen() > 1)
         {
             return Change::by::<T, F>(old, operand);
         }
@@ -127,9 +136,9 @@ unsafe fn modify_in_order<T: Value + Supports<F>, F: Op>(
 }
 
 #[inline(always)]
-pub(crate) fn fence<A: Access>() {
-    let order = const { ordering(A::HOW.order) };
-    match A::HOW.scope {
+pub(crate) fn fence<A: ConstAccess>() {
+    let order = const { ordering(A::ACCESS.order) };
+    match A::ACCESS.scope {
         Scope::Thread => atomic::compiler_fence(order),
         _ => atomic::fence(order),
     }
@@ -142,14 +151,8 @@ pub(crate) fn back_off(attempt: u32) {
     }
 }
 
-#[cfg(feature = "half")]
+/// Whether a thread that is `waiting`, or is not, takes another turn of a loop.
 #[inline(always)]
-pub(crate) fn f16_to_f32(value: half::f16) -> f32 {
-    value.to_f32()
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub(crate) fn f16_from_f32(value: f32) -> half::f16 {
-    half::f16::from_f32(value)
+pub(crate) fn goes_round_again(waiting: bool) -> bool {
+    waiting
 }

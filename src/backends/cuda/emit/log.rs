@@ -6,6 +6,8 @@ use super::{
     request::first_version,
     text::{Text, put},
 };
+use crate::backends::cuda::lowering::Target;
+use alloc::format;
 
 // The kinds of entry, which go above the tag and the thread in an entry's first word.
 const MARKER: u64 = 1;
@@ -82,15 +84,12 @@ impl DebugLog<'_> {
         let (address, words) =
             (names("address", self.address, 1)?[0], names("words", self.words, 1)?[0]);
         let slot = names("slot", self.slot, usize::from(!self.slot.is_empty()))?;
-        let how = match scope {
-            Scope::Thread | Scope::Block => "relaxed.cta.global",
-            Scope::Cluster | Scope::Device => "relaxed.gpu.global",
-            Scope::System => "relaxed.sys.global",
-        };
+        // The snippet serves every architecture, so it has the oldest one's scopes.
+        let access = format!("relaxed.{}.global", Target { sm: 70, ptx: 60 }.level(scope).name());
         put!(
             text,
             "mov.b64 #d_given, -1; setp.eq.u64 #p_skip, {words}, 0; @#p_skip bra ^logged;
-             atom.{how}.add.u64 #d_slot, [{address}], 1;
+             atom.{access}.add.u64 #d_slot, [{address}], 1;
              sub.u64 #d_room, {words}, 1; shr.u64 #d_room, #d_room, 1;
              setp.ge.u64 #p_skip, #d_slot, #d_room; @#p_skip bra ^logged;"
         );
@@ -99,7 +98,7 @@ impl DebugLog<'_> {
             text,
             "cvt.u64.u32 #d_header, #r_thread; or.b64 #d_header, #d_header, {:#x};
              mad.lo.u64 #d_entry, #d_slot, 16, {address};
-             st.{how}.b64 [#d_entry+16], #d_bits; st.{how}.b64 [#d_entry+8], #d_header;
+             st.{access}.b64 [#d_entry+16], #d_bits; st.{access}.b64 [#d_entry+8], #d_header;
              mov.b64 #d_given, #d_slot; ^logged:",
             kind << 48 | u64::from(tag) << 32
         );

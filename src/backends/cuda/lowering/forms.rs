@@ -4,10 +4,10 @@
 //! PTX has no subtraction, no signed 64-bit add, no scalar float minimum or maximum, no 64-bit
 //! `inc`, and no integer arithmetic below 32 bits. Each form here exists as `atom` and as `red`.
 
-use super::Target;
-use crate::kinds::{Op, Type};
+use super::target::Target;
+use crate::enums::{Op, Type};
 
-/// Calls `$all!` with the table. The back end stamps out its `asm!` from it, and the emitter reads
+/// Calls `$all!` with the table. The `asm!` is stamped out from it, and the emitter reads
 /// it as [`Form`]s.
 ///
 /// The last column is the instruction that computes the same float sum in registers, down to which
@@ -46,12 +46,11 @@ macro_rules! native_forms {
         }
     };
 }
-#[cfg(target_arch = "nvptx64")]
+#[allow(unused_imports, reason = "only the asm uses it")]
 pub(crate) use native_forms;
 
 /// One row of the table.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "emit"), allow(dead_code))]
 pub(crate) struct Form {
     pub ty: Type,
     pub instruction: &'static str,

@@ -4,17 +4,17 @@
 //! Rust sees no data race. Each needs `cell` to be valid, aligned and in the access's space.
 
 use super::{address::within, qualify::*};
-use crate::{access::Access, kinds::Space, value::Bits};
+use crate::{access::ConstAccess, enums::Space, value::Bits};
 
 #[inline(always)]
-pub(crate) unsafe fn read<W: Bits, A: Access>(cell: *mut W) -> W {
-    let how = A::HOW;
-    let at = within(cell, how.space);
+pub(crate) unsafe fn read<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
+    let access = A::ACCESS;
+    let at = within(cell, access.space);
     macro_rules! ld {
         ($text:literal, $class:ident $register:ty: $($part:ident $shift:literal),*) => {{
             $(let $part: $register;)*
             // SAFETY: the caller vouches for `cell`, which has this width.
-            unsafe { spaced!(how, "ld", $text, ($(out($class) $part,)* in(reg64) at,)) };
+            unsafe { spaced!(access, "ld", $text, ($(out($class) $part,)* in(reg64) at,)) };
             $(u128::from($part) << $shift)|*
         }};
     }
@@ -28,14 +28,14 @@ pub(crate) unsafe fn read<W: Bits, A: Access>(cell: *mut W) -> W {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn write<W: Bits, A: Access>(cell: *mut W, new: W) {
-    let how = A::HOW;
-    let (at, new) = (within(cell, how.space), new.widen());
+pub(crate) unsafe fn write<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
+    let access = A::ACCESS;
+    let (at, new) = (within(cell, access.space), new.widen());
     macro_rules! st {
         ($text:literal, $class:ident $register:ty: $($shift:literal),*) => {
             // SAFETY: the caller vouches for `cell`, which has this width.
             unsafe {
-                spaced!(how, "st", $text, (in(reg64) at, $(in($class) (new >> $shift) as $register,)*))
+                spaced!(access, "st", $text, (in(reg64) at, $(in($class) (new >> $shift) as $register,)*))
             }
         };
     }

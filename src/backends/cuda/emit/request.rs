@@ -5,8 +5,8 @@ use super::{
     registers::Bound, text::Text,
 };
 use crate::{
-    access::How,
-    lowering::{self, Target, Way},
+    access::Access,
+    backends::cuda::lowering::{self, Answer, Strategy, Target},
 };
 use core::fmt;
 
@@ -109,28 +109,32 @@ impl Request {
         if !operation.takes(order) {
             return Err(Error::Order { operation, order });
         }
-        if !Operation::Load.takes(self.how().failure) {
-            return Err(Error::FailureOrder { order: self.how().failure });
+        if !Operation::Load.takes(self.access().failure) {
+            return Err(Error::FailureOrder { order: self.access().failure });
         }
-        if self.scope == Scope::Thread {
+        if self.access().is_private() == Answer::Yes {
             return Ok(Lowering::Private);
         }
-        let way = operation.op().map(|op| lowering::way(op, ty, self.target()));
-        let is_whole = operation != Operation::Fence && way != Some(Way::Vector);
-        if is_whole && ty.size() == 16 && arch < Target::WIDE.sm {
+        let is_wide = lowering::is_wide(ty.size(), operation.op(), Some(ty), self.scope);
+        if is_wide && operation != Operation::Fence && !self.target().has(Target::WIDE) {
             return Err(Error::TooWide { ty, arch });
         }
-        let has_vector = lowering::form(Op::Add, ty, self.target()).is_some();
-        Ok(match (way, operation, ty.size()) {
-            (Some(Way::Vector), ..) if !has_vector || self.space == Space::Shared => {
-                Lowering::PerElement
+        let strategy = match (operation, operation.op()) {
+            (_, Some(op)) => Strategy::of_arithmetic(op, Some(ty), self.target()),
+            (Operation::Swap, _) => Strategy::of_swap(ty.size()),
+            (Operation::CompareExchange, _) => {
+                Strategy::of_compare_exchange(ty.size(), self.target())
             }
-            (Some(Way::MaskedWord), ..) => Lowering::MaskedWord,
-            (Some(Way::FloatBits), ..) => Lowering::FloatBits,
-            (Some(Way::Loop), ..)
-            | (_, Operation::Swap, 1 | 2)
-            | (_, Operation::CompareExchange, 1) => Lowering::Loop,
-            _ => Lowering::Instruction,
+            _ => Strategy::Native,
+        };
+        let has_vector = lowering::form(Op::Add, ty, self.target()).is_some()
+            && self.access().is_global() != Answer::No;
+        Ok(match strategy {
+            Strategy::Vector if !has_vector => Lowering::PerElement,
+            Strategy::Native | Strategy::Vector => Lowering::Instruction,
+            Strategy::MaskedWord | Strategy::MaskedWordThenLoop => Lowering::MaskedWord,
+            Strategy::FloatBits => Lowering::FloatBits,
+            Strategy::Loop => Lowering::Loop,
         })
     }
 
@@ -144,17 +148,17 @@ impl Request {
         let registers = Bound::new(registers, self.operation, self.ty, is_direct)?;
         let mut text = Text::new(self.ty, first_version(self.arch)?);
         registers.read(&mut text);
-        Sequence { text: &mut text, ty: self.ty, how: self.how(), target: self.target() }
+        Sequence { text: &mut text, ty: self.ty, access: self.access(), target: self.target() }
             .operation(self.operation);
         registers.write(&mut text);
         Ok(text.finish())
     }
 
-    fn how(&self) -> How {
-        let how = How::new(self.order, self.scope, self.space);
+    fn access(&self) -> Access {
+        let access = Access::new(self.order, self.scope, self.space);
         match (self.operation, self.failure) {
-            (Operation::CompareExchange, Some(failure)) => How { failure, ..how },
-            _ => how,
+            (Operation::CompareExchange, Some(failure)) => Access { failure, ..access },
+            _ => access,
         }
     }
 

@@ -28,7 +28,7 @@ mod registers;
 mod request;
 mod text;
 
-pub use crate::kinds::{Op, Order, Scope, Space, Type};
+pub use crate::enums::{Op, Order, Scope, Space, Type};
 pub use error::Error;
 pub use log::DebugLog;
 pub use names::Operation;

@@ -4,17 +4,20 @@ mod modify;
 mod moves;
 
 use super::{
-    Op, Operation, Order, Scope, Space, Type, arithmetic,
+    Op, Operation, Order, Space, Type, arithmetic,
     text::{Text, put},
 };
-use crate::{access::How, lowering::Target};
+use crate::{
+    access::Access,
+    backends::cuda::lowering::{Answer, Level, Target},
+};
 use alloc::{format, string::String};
 
 /// Writes one operation.
 pub(super) struct Sequence<'a> {
     pub text: &'a mut Text,
     pub ty: Type,
-    pub how: How,
+    pub access: Access,
     pub target: Target,
 }
 
@@ -24,10 +27,9 @@ impl Sequence<'_> {
         if self.ty.is_integer() && matches!(op, Some(Op::Div | Op::Rem)) {
             arithmetic::trap_on_zero(self.text, self.ty);
         }
-        match (self.how.scope, self.how.space) {
-            (Scope::Thread, _) => self.private(operation),
-            (_, Space::Generic) if operation != Operation::Fence => {
-                // `atom` and ordered accesses are undefined on the stack.
+        match self.access.is_private() {
+            Answer::Yes => self.private(operation),
+            Answer::Test if operation != Operation::Fence => {
                 self.text.put("isspacep.local #p_stack, #d_at; @#p_stack bra ^stack;");
                 self.atomic(operation);
                 self.text.put("bra ^done; ^stack:");
@@ -63,19 +65,19 @@ impl Sequence<'_> {
 
     fn atomic(&mut self, operation: Operation) {
         let is_fence = operation == Operation::Fence;
-        if is_fence || self.how.needs_fence() {
+        if is_fence || self.access.needs_fence() {
             // Not `fence.acquire` or `fence.release`, which ptxas miscompiles below sm_90.
-            let order = if self.how.needs_fence() { "sc" } else { "acq_rel" };
-            let scope = self.scope(self.how);
+            let order = if self.access.needs_fence() { "sc" } else { "acq_rel" };
+            let scope = self.scope(self.access);
             put!(self.text, "fence.{order}.{scope};");
         }
         match (operation, operation.op()) {
-            (Operation::Load, _) => self.load(self.how),
+            (Operation::Load, _) => self.load(self.access),
             (Operation::Store, _) => self.store(),
             (Operation::Swap, _) => self.swap(),
             (Operation::CompareExchange, _) => self.compare_exchange(),
             (Operation::RaiseTo | Operation::LowerTo, Some(op)) => {
-                self.load(self.how.with_order(self.how.failure));
+                self.load(self.access.first_load(true));
                 arithmetic::apply(self.text, op, self.ty);
                 self.compare("old", "new");
                 self.text.put("@#p_same bra ^unchanged;");
@@ -103,27 +105,21 @@ impl Sequence<'_> {
         self.compare("old", "current");
     }
 
-    fn scope(&mut self, how: How) -> &'static str {
-        match how.scope {
-            Scope::Thread | Scope::Block => "cta",
-            Scope::Cluster if self.target.has(Target::CLUSTERS) => {
-                self.text.needs(Target::CLUSTERS.ptx);
-                "cluster"
-            }
-            Scope::Cluster | Scope::Device => "gpu",
-            Scope::System => "sys",
-        }
+    fn scope(&mut self, access: Access) -> &'static str {
+        let level = self.target.level(access.scope);
+        self.text.needs(if level == Level::Cluster { Target::CLUSTERS.ptx } else { 0 });
+        level.name()
     }
 
     /// The order, scope and space of an instruction, each after a dot.
-    fn qualifiers(&mut self, how: How) -> String {
-        debug_assert_ne!(how.order, Order::SeqCst);
-        format!(".{}.{}{}", how.order, self.scope(how), space(how))
+    fn qualifiers(&mut self, access: Access) -> String {
+        debug_assert_ne!(access.order, Order::SeqCst);
+        format!(".{}.{}{}", access.order, self.scope(access), space(access))
     }
 }
 
-fn space(how: How) -> &'static str {
-    match how.space {
+fn space(access: Access) -> &'static str {
+    match access.space {
         Space::Generic => "",
         Space::Global => ".global",
         Space::Shared => ".shared",

@@ -3,8 +3,7 @@
 //! Each marker type names one of these in a constant. The back ends read them at compile time and
 //! the emitter at run time, so that one table serves both.
 
-// Only the emitter makes these public.
-#![cfg_attr(not(feature = "emit"), allow(dead_code, unreachable_pub))]
+#![allow(dead_code, unreachable_pub, reason = "only the emitter makes these public")]
 
 macro_rules! named_enum {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal,)* }) => {

@@ -3,11 +3,13 @@
 //! Each `unsafe fn` needs `cell` to be valid, aligned, in the access's space and off the stack. None adds
 //! the fence that `SeqCst` needs.
 
-use super::{TARGET, address::*, qualify::*};
+use super::{address::*, qualify::*, target::TARGET};
 use crate::{
-    access::{Access, How},
-    kinds::{self, Order, Scope, Space, Type},
-    lowering::{Target, instruction_op, native_forms},
+    access::{Access, ConstAccess},
+    backends::cuda::lowering::{
+        Level, NAMED_SPACES, flushes_in_global, instruction_op, native_forms,
+    },
+    enums::{self, Order, Space, Type},
     op::Op,
     value::Value,
 };
@@ -20,10 +22,10 @@ macro_rules! register {
 }
 
 #[inline(always)]
-fn fence_if(is_needed: bool, how: How) {
+fn fence_if(is_needed: bool, access: Access) {
     if is_needed {
         // SAFETY: a fence accesses no memory.
-        unsafe { each_scope!(how, plain, "fence.acq_rel", ";", ()) }
+        unsafe { each_scope!(access, plain, "fence.acq_rel", ";", ()) }
     }
 }
 
@@ -40,27 +42,27 @@ macro_rules! instructions {
     };
     ($text:literal $class:ident $slots:literal [$($part:ident $shift:literal),*]) => {
         #[inline(always)]
-        pub(super) unsafe fn atom(at: u64, operand: u128, how: How) -> u128 {
+        pub(super) unsafe fn atom(at: u64, operand: u128, access: Access) -> u128 {
             $(let $part: register!($class);)*
-            let (before, after) = how.fences_around(TYPE);
-            fence_if(before, how);
+            let (before, after) = access.fences_around(TYPE);
+            fence_if(before, access);
             // SAFETY: the caller vouches for the address.
             unsafe {
-                qualified!(how, [Relaxed Acquire Release AcqRel], "atom",
+                qualified!(access, [Relaxed Acquire Release AcqRel], "atom",
                     concat!(".", $text, " ", $slots, ", [{}], ", $slots, ";"),
                     ($(out($class) $part,)* in(reg64) at,
                         $(in($class) (operand >> $shift) as register!($class),)*));
             }
-            fence_if(after, how);
+            fence_if(after, access);
             $(u128::from($part) << $shift)|*
         }
 
         #[inline(always)]
-        pub(super) unsafe fn red(at: u64, operand: u128, how: How) {
-            fence_if(how.fences_around(TYPE).0, how);
+        pub(super) unsafe fn red(at: u64, operand: u128, access: Access) {
+            fence_if(access.fences_around(TYPE).0, access);
             // SAFETY: the caller vouches for the address.
             unsafe {
-                qualified!(how, [Relaxed Release], "red", concat!(".", $text, " [{}], ", $slots, ";"),
+                qualified!(access, [Relaxed Release], "red", concat!(".", $text, " [{}], ", $slots, ";"),
                     (in(reg64) at, $(in($class) (operand >> $shift) as register!($class),)*));
             }
         }
@@ -71,10 +73,10 @@ macro_rules! instructions {
 macro_rules! by_row {
     ($function:ident -> $result:ty: $($name:ident $op:ident [$($type:ident)*];)*) => {
         #[inline(always)]
-        unsafe fn $function<T: Value, F: Op>(at: u64, operand: u128, how: How) -> $result {
-            $(if const { matches!((instruction_op(F::KIND), T::KIND), (kinds::Op::$op, Some($(Type::$type)|*))) } {
+        unsafe fn $function<T: Value, F: Op>(at: u64, operand: u128, access: Access) -> $result {
+            $(if const { matches!((instruction_op(F::KIND), T::KIND), (enums::Op::$op, Some($(Type::$type)|*))) } {
                 // SAFETY: the caller vouches for the address, whose cell has this row's width.
-                return unsafe { $name::$function(at, operand, how) };
+                return unsafe { $name::$function(at, operand, access) };
             })*
             unreachable!("no such native form")
         }
@@ -85,20 +87,23 @@ macro_rules! stamp {
     ($($name:ident $op:ident [$($type:ident)*] $text:literal $registers:ident $sm:literal $ptx:literal $($sum:literal)?;)*) => {
         $(mod $name {
             use super::*;
-            const TYPE: Type = [$(Type::$type),*][0];
+            pub(super) const TYPE: Type = [$(Type::$type),*][0];
             instructions!($registers $text);
         })*
 
         by_row!(atom -> u128: $($name $op [$($type)*];)*);
         by_row!(red -> (): $($name $op [$($type)*];)*);
 
-        /// What the native add of the float `T` stores, where it does not flush subnormals.
+        /// What the native add of `T` stores, if that is a float.
         #[inline(always)]
-        pub(super) fn sum<T: Value>(old: u128, operand: u128) -> u128 {
-            $(if const { matches!(T::KIND, Some($(Type::$type)|*)) } {
-                $(return add!($sum, $registers, old, operand);)?
-            })*
-            unreachable!("no such native float add")
+        pub(super) fn sum<T: Value>(old: u128, operand: u128, is_global: bool) -> Option<u128> {
+            if const { matches!(T::KIND, Some(ty) if flushes_in_global(ty)) } && is_global {
+                return Some(add!("add.rn.ftz.f32", reg32, old, operand));
+            }
+            $($(if const { matches!(T::KIND, Some($name::TYPE)) } {
+                return Some(add!($sum, $registers, old, operand));
+            })?)*
+            None
         }
     };
 }
@@ -121,29 +126,23 @@ native_forms!(stamp);
 /// Does the native form of `F` on `T`, and returns the old bits. Without `RETURNS` it may be a `red`,
 /// and the result has no meaning.
 #[inline(always)]
-pub(super) unsafe fn issue<T: Value, F: Op, A: Access, const RETURNS: bool>(
+pub(super) unsafe fn issue<T: Value, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: u128,
 ) -> u128 {
     // SAFETY: the caller vouches for `cell`.
     unsafe {
-        if const { RETURNS || !A::HOW.allows_red() } {
-            return located!(atom::<T, F>, cell, (operand), A::HOW.reading());
+        if const { RETURNS || !A::ACCESS.allows_red() } {
+            return located!(atom::<T, F>, cell, (operand), A::ACCESS.reading());
         }
-        located!(red::<T, F>, cell, (operand), A::HOW);
+        located!(red::<T, F>, cell, (operand), A::ACCESS);
     }
     0
 }
 
-/// What the native `f32` add stores. In global memory it flushes subnormal inputs and results.
+/// `neg` on the bits of the float `ty`.
 #[inline(always)]
-pub(super) fn sum_f32(old: u128, operand: u128, is_global: bool) -> u128 {
-    if is_global { add!("add.rn.ftz.f32", reg32, old, operand) } else { sum::<f32>(old, operand) }
-}
-
-/// A float's negation, where `neg` gives less machine code than flipping the sign bit does.
-#[inline(always)]
-pub(super) fn negation<T: Value>(operand: u128) -> Option<u128> {
+pub(super) fn negation(ty: Type, operand: u128) -> u128 {
     macro_rules! neg {
         ($text:literal, $class:ident) => {{
             let negated: register!($class);
@@ -153,14 +152,13 @@ pub(super) fn negation<T: Value>(operand: u128) -> Option<u128> {
                     out($class) negated, in($class) operand as register!($class),
                     options(pure, nomem, nostack));
             }
-            Some(negated.into())
+            negated.into()
         }};
     }
-    match const { T::KIND } {
-        Some(Type::F16) => neg!("neg.f16", reg16),
-        Some(Type::Bf16) if const { TARGET.sm >= 90 } => neg!("neg.bf16", reg16),
-        Some(Type::F32) => neg!("neg.f32", reg32),
-        Some(Type::F64) => neg!("neg.f64", reg64),
-        _ => None,
+    match ty {
+        Type::F16 => neg!("neg.f16", reg16),
+        Type::Bf16 => neg!("neg.bf16", reg16),
+        Type::F32 => neg!("neg.f32", reg32),
+        _ => neg!("neg.f64", reg64),
     }
 }

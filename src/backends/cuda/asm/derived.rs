@@ -3,12 +3,14 @@
 //! Each `unsafe fn` needs `cell` to be valid, aligned, in the access's space and off the stack.
 //! None adds the fence that `SeqCst` needs.
 
-use super::{TARGET, address::is_global, moves, native};
+use super::{address::is_global, moves, native, target::TARGET};
 use crate::{
-    access::{Access, How},
-    backends::{Change, retry},
-    kinds::{self, Order, Space},
-    lowering::form,
+    access::{Access, ConstAccess},
+    backends::{
+        cuda::lowering::{FloatBits, form, identity, is_on_word},
+        retry::{Change, retry},
+    },
+    enums::{self, Space},
     op::{self, Op},
     value::{Bits, Unsigned, Value},
 };
@@ -16,23 +18,22 @@ use crate::{
 /// `A`, on the word that contains a cell of 1 or 2 bytes.
 struct OnWord<A>(A);
 
-impl<A: Access> Access for OnWord<A> {
-    const HOW: How = A::HOW.on_word();
+impl<A: ConstAccess> ConstAccess for OnWord<A> {
+    const ACCESS: Access = A::ACCESS.on_word();
 }
 
 /// `A`, on an address that has proved to be global.
 struct InGlobal<A>(A);
 
-impl<A: Access> Access for InGlobal<A> {
-    const HOW: How = How { space: Space::Global, ..A::HOW };
+impl<A: ConstAccess> ConstAccess for InGlobal<A> {
+    const ACCESS: Access = A::ACCESS.in_space(Space::Global);
 }
 
-/// The load that starts a loop. If the loop can decline, this may be the whole operation, so it has
-/// the failure order; otherwise it is only a guess.
+/// `A`, for the load that starts a loop.
 struct First<A, const DECLINES: bool>(A);
 
-impl<A: Access, const DECLINES: bool> Access for First<A, DECLINES> {
-    const HOW: How = A::HOW.with_order(if DECLINES { A::HOW.failure } else { Order::Relaxed });
+impl<A: ConstAccess, const DECLINES: bool> ConstAccess for First<A, DECLINES> {
+    const ACCESS: Access = A::ACCESS.first_load(DECLINES);
 }
 
 /// A cell of 1 or 2 bytes, as a field of its aligned 4-byte word.
@@ -68,7 +69,7 @@ impl Field {
 
 /// One `atom.cas`.
 #[inline(always)]
-pub(super) unsafe fn exchange<W: Bits, A: Access>(
+pub(super) unsafe fn exchange<W: Bits, A: ConstAccess>(
     cell: *mut W,
     current: W,
     new: W,
@@ -80,13 +81,13 @@ pub(super) unsafe fn exchange<W: Bits, A: Access>(
 
 /// The loop. `next` may return `None` only with `DECLINES`.
 #[inline(always)]
-pub(super) unsafe fn looped<W: Bits, A: Access, const DECLINES: bool>(
+pub(super) unsafe fn looped<W: Bits, A: ConstAccess, const DECLINES: bool>(
     cell: *mut W,
     mut next: impl FnMut(W) -> Option<W>,
 ) -> Result<Change<W>, W> {
     // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
     unsafe {
-        if const { size_of::<W>() >= 4 } {
+        if const { !is_on_word(size_of::<W>()) } {
             let seen = W::narrow(moves::ld::<W, First<A, DECLINES>>(cell));
             return retry(seen, next, |seen, new| exchange::<W, A>(cell, seen, new));
         }
@@ -103,46 +104,49 @@ pub(super) unsafe fn looped<W: Bits, A: Access, const DECLINES: bool>(
 
 /// `and`, `or` or `xor` of 1 or 2 bytes: the neighbours get the operation's identity.
 #[inline(always)]
-pub(super) unsafe fn masked<W: Bits, F: Op, A: Access, const RETURNS: bool>(
+pub(super) unsafe fn masked<W: Bits, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut W,
     operand: W,
 ) -> W {
     let field = Field::of(cell);
-    let identity = if matches!(F::KIND, kinds::Op::And) { u32::MAX } else { 0 };
-    let operand = field.set(identity, operand).into();
+    let operand = field.set(identity(F::KIND), operand).into();
     // SAFETY: the caller vouches for `cell`, and `Field` for the rest of its word.
     field.get(unsafe { native::issue::<u32, F, OnWord<A>, RETURNS>(field.word, operand) } as u32)
 }
 
-/// A float's `min` or `max`, by the integer instructions of its width, `S` and `U`.
-///
-/// Against an operand with no sign bit, floats order as signed integers; against one with it, in
-/// reverse as unsigned ones. That also replaces a NaN whose sign is on the losing side. A NaN on the
-/// winning side survives: then the instruction has changed nothing, and an exchange replaces it.
+/// A float's `min` or `max`, as [`FloatBits`] explains.
 #[inline(always)]
-pub(super) unsafe fn float_bits<S, U, F: Op, A: Access>(cell: *mut U, operand: U) -> U
+pub(super) unsafe fn float_bits<W: Bits, F: Op, A: ConstAccess>(cell: *mut W, operand: W) -> W {
+    // SAFETY: the caller vouches for `cell`, which has the arm's width.
+    W::narrow(unsafe {
+        if const { size_of::<W>() == 4 } {
+            by_integers::<i32, u32, F, A>(cell.cast(), operand.widen() as u32).into()
+        } else {
+            by_integers::<i64, u64, F, A>(cell.cast(), operand.widen() as u64).into()
+        }
+    })
+}
+
+/// `S` and `U` are the signed and the unsigned integer of the float's width.
+#[inline(always)]
+unsafe fn by_integers<S, U, F: Op, A: ConstAccess>(cell: *mut U, operand: U) -> U
 where
     S: Value<Word = U>,
     U: Unsigned<Word = U> + Bits,
 {
-    let magnitude = U::max_value() >> 1;
-    let sign = !magnitude;
-    let infinity = match size_of::<U>() {
-        4 => U::narrow(f32::INFINITY.to_bits().into()),
-        _ => U::narrow(f64::INFINITY.to_bits().into()),
-    };
-    let is_max = matches!(F::KIND, kinds::Op::Max);
-    let winning_sign = if is_max { U::zero() } else { sign };
+    let plan = const { FloatBits::of(F::KIND, size_of::<U>()) };
+    let word = |bits: u64| U::narrow(bits.into());
+    let (sign, infinity) = (word(plan.sign), word(plan.infinity));
+    let winning_sign = word(plan.winning_sign);
 
-    // A NaN operand must still write. It becomes the NaN that loses to every bit pattern.
-    let is_nan = operand & magnitude > infinity;
-    let operand = if is_nan { !winning_sign } else { operand };
+    let is_nan = operand & !sign > infinity;
+    let operand = if is_nan { word(plan.losing_nan) } else { operand };
     loop {
         // SAFETY: the caller vouches for `cell`, and all these forms have its width.
         let old = U::narrow(unsafe {
             if operand < sign {
                 native::issue::<S, F, A, true>(cell, operand.widen())
-            } else if is_max {
+            } else if matches!(plan.negative.0, enums::Op::Min) {
                 native::issue::<U, op::Min, A, true>(cell, operand.widen())
             } else {
                 native::issue::<U, op::Max, A, true>(cell, operand.widen())
@@ -158,14 +162,14 @@ where
 
 /// Adds to a vector of `f32`, atomically for each element.
 #[inline(always)]
-pub(super) unsafe fn vector_add<T: Value, A: Access, const RETURNS: bool>(
+pub(super) unsafe fn vector_add<T: Value, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: u128,
 ) -> Change<T::Word> {
-    let is_global = is_global(cell, A::HOW.space);
+    let is_global = is_global(cell, A::ACCESS);
     let element = |bits: u128, i: usize| u128::from((bits >> (32 * i)) as u32);
     let (mut old, mut new) = (0, 0);
-    if const { matches!(T::KIND, Some(ty) if form(kinds::Op::Add, ty, TARGET).is_some()) }
+    if const { matches!(T::KIND, Some(ty) if form(enums::Op::Add, ty, TARGET).is_some()) }
         && is_global
     {
         // SAFETY: the caller vouches for `cell`, and it is in global memory.
@@ -181,7 +185,8 @@ pub(super) unsafe fn vector_add<T: Value, A: Access, const RETURNS: bool>(
         }
     }
     for i in 0..size_of::<T>() / 4 {
-        new |= native::sum_f32(element(old, i), element(operand, i), is_global) << (32 * i);
+        let sum = native::sum::<f32>(element(old, i), element(operand, i), is_global);
+        new |= sum.unwrap_or_default() << (32 * i);
     }
     Change { old: Bits::narrow(old), new: Bits::narrow(new) }
 }

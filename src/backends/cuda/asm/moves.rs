@@ -4,11 +4,11 @@
 //! needs `cell` to be valid, aligned and in the access's space, and off the stack.
 //! None adds the fence that `SeqCst` needs.
 
-use super::{TARGET, address::*, qualify::*};
+use super::{address::*, qualify::*, target::TARGET};
 use crate::{
-    access::{Access, How},
-    kinds::{Order, Scope, Space},
-    lowering::Target,
+    access::{Access, ConstAccess},
+    backends::cuda::lowering::{Level, NAMED_SPACES},
+    enums::{Order, Scope, Space},
 };
 
 macro_rules! loads_and_stores {
@@ -17,22 +17,22 @@ macro_rules! loads_and_stores {
             use super::*;
 
             #[inline(always)]
-            pub(super) unsafe fn ld(at: u64, how: How) -> u128 {
+            pub(super) unsafe fn ld(at: u64, access: Access) -> u128 {
                 let old: $register;
                 // SAFETY: the caller vouches for the address.
                 unsafe {
-                    qualified!(how, [Relaxed Acquire], "ld", concat!($suffix, " {}, [{}];"),
+                    qualified!(access, [Relaxed Acquire], "ld", concat!($suffix, " {}, [{}];"),
                         (out($class) old, in(reg64) at,));
                 }
                 old.into()
             }
 
             #[inline(always)]
-            pub(super) unsafe fn st(at: u64, new: u128, how: How) {
+            pub(super) unsafe fn st(at: u64, new: u128, access: Access) {
                 let new = new as $register;
                 // SAFETY: the caller vouches for the address.
                 unsafe {
-                    qualified!(how, [Relaxed Release], "st", concat!($suffix, " [{}], {};"),
+                    qualified!(access, [Relaxed Release], "st", concat!($suffix, " [{}], {};"),
                         (in(reg64) at, in($class) new,));
                 }
             }
@@ -51,11 +51,11 @@ loads_and_stores! {
 macro_rules! exchanges {
     ($($name:ident ($($operand:ident)*) $text:literal $class:ident $register:ty;)*) => {$(
         #[inline(always)]
-        unsafe fn $name(at: u64, $($operand: u128,)* how: How) -> u128 {
+        unsafe fn $name(at: u64, $($operand: u128,)* access: Access) -> u128 {
             let old: $register;
             // SAFETY: the caller vouches for the address.
             unsafe {
-                qualified!(how, [Relaxed Acquire Release AcqRel], "atom", $text,
+                qualified!(access, [Relaxed Acquire Release AcqRel], "atom", $text,
                     (out($class) old, in(reg64) at, $(in($class) $operand as $register,)*));
             }
             old.into()
@@ -81,11 +81,11 @@ mod b128 {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn ld(at: u64, how: How) -> u128 {
+    pub(super) unsafe fn ld(at: u64, access: Access) -> u128 {
         let (low, high);
         // SAFETY: the caller vouches for the address.
         unsafe {
-            qualified!(how, [Relaxed Acquire], "{{ .reg .b128 %old; ld",
+            qualified!(access, [Relaxed Acquire], "{{ .reg .b128 %old; ld",
                 ".b128 %old, [{}]; mov.b128 {{{}, {}}}, %old; }}",
                 (in(reg64) at, out(reg64) low, out(reg64) high,));
         }
@@ -93,21 +93,21 @@ mod b128 {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn st(at: u64, new: u128, how: How) {
+    pub(super) unsafe fn st(at: u64, new: u128, access: Access) {
         // SAFETY: the caller vouches for the address.
         unsafe {
-            qualified!(how, [Relaxed Release], "{{ .reg .b128 %new; mov.b128 %new, {{{}, {}}}; st",
+            qualified!(access, [Relaxed Release], "{{ .reg .b128 %new; mov.b128 %new, {{{}, {}}}; st",
                 ".b128 [{}], %new; }}",
                 (in(reg64) new as u64, in(reg64) (new >> 64) as u64, in(reg64) at,));
         }
     }
 
     #[inline(always)]
-    pub(super) unsafe fn exch(at: u64, new: u128, how: How) -> u128 {
+    pub(super) unsafe fn exch(at: u64, new: u128, access: Access) -> u128 {
         let (low, high);
         // SAFETY: the caller vouches for the address.
         unsafe {
-            qualified!(how, [Relaxed Acquire Release AcqRel],
+            qualified!(access, [Relaxed Acquire Release AcqRel],
                 "{{ .reg .b128 %old, %new; mov.b128 %new, {{{}, {}}}; atom",
                 ".exch.b128 %old, [{}], %new; mov.b128 {{{}, {}}}, %old; }}",
                 (in(reg64) new as u64, in(reg64) (new >> 64) as u64, in(reg64) at,
@@ -117,11 +117,11 @@ mod b128 {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn cas(at: u64, current: u128, new: u128, how: How) -> u128 {
+    pub(super) unsafe fn cas(at: u64, current: u128, new: u128, access: Access) -> u128 {
         let (low, high);
         // SAFETY: the caller vouches for the address.
         unsafe {
-            qualified!(how, [Relaxed Acquire Release AcqRel],
+            qualified!(access, [Relaxed Acquire Release AcqRel],
                 "{{ .reg .b128 %old, %current, %new; mov.b128 %current, {{{}, {}}}; \
                  mov.b128 %new, {{{}, {}}}; atom",
                 ".cas.b128 %old, [{}], %current, %new; mov.b128 {{{}, {}}}, %old; }}",
@@ -140,11 +140,11 @@ macro_rules! by_width {
     )*};
     (@one $name:ident ($($operand:ident),*) $operands:tt $result:ty, $role:ident: $($size:literal $target:path,)*) => {
         #[inline(always)]
-        pub(super) unsafe fn $name<W, A: Access>(cell: *mut W, $($operand: u128,)*) -> $result {
+        pub(super) unsafe fn $name<W, A: ConstAccess>(cell: *mut W, $($operand: u128,)*) -> $result {
             // SAFETY: the caller vouches for `cell`, which has the arm's width.
             unsafe {
                 match const { size_of::<W>() } {
-                    $($size => located!($target, cell, $operands, A::HOW.$role()),)*
+                    $($size => located!($target, cell, $operands, A::ACCESS.$role()),)*
                     _ => unreachable!("no instruction of this width"),
                 }
             }
@@ -162,16 +162,16 @@ by_width! {
 /// `fence.acquire` and `fence.release` are not used: below sm_90, ptxas accepts them and writes an
 /// illegal instruction.
 #[inline(always)]
-pub(super) fn fence<A: Access>() {
-    let how = A::HOW;
+pub(super) fn fence<A: ConstAccess>() {
+    let access = A::ACCESS;
     // SAFETY: a fence accesses no memory.
     unsafe {
-        if const { matches!(A::HOW.scope, Scope::Thread) } {
-            plain!(how, "", "", ());
-        } else if const { A::HOW.needs_fence() } {
-            each_scope!(how, plain, "fence.sc", ";", ());
+        if const { matches!(A::ACCESS.scope, Scope::Thread) } {
+            plain!(access, "", "", ());
+        } else if const { A::ACCESS.needs_fence() } {
+            each_scope!(access, plain, "fence.sc", ";", ());
         } else {
-            each_scope!(how, plain, "fence.acq_rel", ";", ());
+            each_scope!(access, plain, "fence.acq_rel", ";", ());
         }
     }
 }

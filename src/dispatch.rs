@@ -1,18 +1,21 @@
-//! What every back end shares: a cell that only the caller can see takes a plain read and write,
-//! and any other goes to the back end.
+//! The path of one call: a cell that only the caller can see takes a plain read and write, and any
+//! other goes to the back end.
 //!
 //! Every `unsafe fn` here needs `cell` to be as [`Atomic::from_ptr`](crate::Atomic::from_ptr) asks.
 
 use crate::{
-    access::{Access, Reading},
-    backends::{self, Change, retry, retry_into},
-    kinds::Type,
+    access::{ConstAccess, Reading},
+    backends::{
+        self,
+        retry::{Change, retry, retry_into},
+    },
+    enums::Type,
     op::{Op, Supports},
     value::{Bits, Value},
 };
 
 #[inline(always)]
-pub(crate) unsafe fn load<W: Bits, A: Access>(cell: *mut W) -> W {
+pub(crate) unsafe fn load<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if backends::is_private::<W, A>(cell) {
@@ -24,7 +27,7 @@ pub(crate) unsafe fn load<W: Bits, A: Access>(cell: *mut W) -> W {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn store<W: Bits, A: Access>(cell: *mut W, new: W) {
+pub(crate) unsafe fn store<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if backends::is_private::<W, A>(cell) {
@@ -36,7 +39,7 @@ pub(crate) unsafe fn store<W: Bits, A: Access>(cell: *mut W, new: W) {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn swap<W: Bits, A: Access>(cell: *mut W, new: W) -> W {
+pub(crate) unsafe fn swap<W: Bits, A: ConstAccess>(cell: *mut W, new: W) -> W {
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if !backends::is_private::<W, A>(cell) {
@@ -49,7 +52,7 @@ pub(crate) unsafe fn swap<W: Bits, A: Access>(cell: *mut W, new: W) -> W {
 }
 
 #[inline(always)]
-unsafe fn exchange_words<W: Bits, A: Access, const WEAK: bool>(
+unsafe fn exchange_words<W: Bits, A: ConstAccess, const WEAK: bool>(
     cell: *mut W,
     current: W,
     new: W,
@@ -69,7 +72,7 @@ unsafe fn exchange_words<W: Bits, A: Access, const WEAK: bool>(
 }
 
 #[inline(always)]
-pub(crate) unsafe fn compare_exchange<T: Value, A: Access, const WEAK: bool>(
+pub(crate) unsafe fn compare_exchange<T: Value, A: ConstAccess, const WEAK: bool>(
     cell: *mut T::Word,
     current: T,
     new: T,
@@ -93,7 +96,7 @@ pub(crate) unsafe fn compare_exchange<T: Value, A: Access, const WEAK: bool>(
 /// `f` may write memory that the exchange must publish, or change the cell itself. So each attempt
 /// is a whole compare-and-swap, with its own fence, on a private cell too.
 #[inline(always)]
-pub(crate) unsafe fn try_update<T: Value, A: Access>(
+pub(crate) unsafe fn try_update<T: Value, A: ConstAccess>(
     cell: *mut T::Word,
     mut f: impl FnMut(T) -> Option<T>,
 ) -> Result<T, T> {
@@ -110,7 +113,7 @@ pub(crate) unsafe fn try_update<T: Value, A: Access>(
 
 /// Without `RETURNS` the result has no meaning.
 #[inline(always)]
-pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETURNS: bool>(
+pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
@@ -126,7 +129,7 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: Access, const RETU
 }
 
 #[inline(always)]
-pub(crate) unsafe fn modify_if_changed<T: Value + Supports<F>, F: Op, A: Access>(
+pub(crate) unsafe fn modify_if_changed<T: Value + Supports<F>, F: Op, A: ConstAccess>(
     cell: *mut T::Word,
     operand: T,
 ) -> T {

@@ -1,0 +1,194 @@
+//! NVIDIA GPUs: inline PTX, chosen at compile time by [`lowering`].
+//!
+//! `core`'s atomics are of no use here: on nvptx64 they drop the order, and have no scopes.
+//!
+//! Each choice is an `if const`, so that an instruction that the target lacks is never compiled.
+
+mod address;
+mod derived;
+#[cfg(feature = "half")]
+pub(crate) mod halves;
+mod moves;
+mod native;
+mod qualify;
+mod target;
+mod weak;
+
+pub(crate) use address::is_private;
+pub(crate) use weak::{read, write};
+
+use super::lowering::{self, Negation, Strategy, Target};
+use crate::{
+    access::ConstAccess,
+    backends::{
+        bools::instruction_operand,
+        retry::{Change, always},
+    },
+    enums::{self, Scope},
+    op::{Op, Supports},
+    value::{Bits, Value},
+};
+use target::TARGET;
+
+#[inline(always)]
+pub(crate) fn is_lock_free<W>() -> bool {
+    true
+}
+
+/// Refuses a width that the target lacks. Call it in a `const` block.
+#[allow(clippy::assertions_on_constants, reason = "they must fail only for a type that is used")]
+pub(crate) const fn check_target<T: Value>(op: Option<enums::Op>, scope: Scope) {
+    if lowering::is_wide(size_of::<T>(), op, T::KIND, scope) {
+        assert!(
+            TARGET.sm >= Target::WIDE.sm,
+            "an `Atomic` of 16 bytes needs sm_90: use `atomscope::Locked<T>`, or build for sm_90 \
+             and newer only"
+        );
+        assert!(
+            TARGET.has(Target::WIDE),
+            "an `Atomic` of 16 bytes needs PTX 8.4: compile with `-Ctarget-feature=+ptx84`, or use \
+             `atomscope::Locked<T>`"
+        );
+    }
+}
+
+/// The fence that `SeqCst` starts with.
+#[inline(always)]
+fn begin<A: ConstAccess>() {
+    if const { A::ACCESS.needs_fence() } {
+        moves::fence::<A>();
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn load<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`.
+    W::narrow(unsafe { moves::ld::<W, A>(cell) })
+}
+
+#[inline(always)]
+pub(crate) unsafe fn store<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`.
+    unsafe { moves::st::<W, A>(cell, new.widen()) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn swap<W: Bits, A: ConstAccess>(cell: *mut W, new: W) -> W {
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`.
+    unsafe {
+        if const { matches!(Strategy::of_swap(size_of::<W>()), Strategy::Native) } {
+            W::narrow(moves::exch::<W, A>(cell, new.widen()))
+        } else {
+            always(derived::looped::<W, A, false>(cell, |_| Some(new))).old
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn compare_exchange<W: Bits, A: ConstAccess, const WEAK: bool>(
+    cell: *mut W,
+    current: W,
+    new: W,
+) -> Result<W, W> {
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`.
+    unsafe {
+        if const { matches!(Strategy::of_compare_exchange(size_of::<W>(), TARGET), Strategy::Native) }
+        {
+            derived::exchange::<W, A>(cell, current, new)
+        } else {
+            derived::looped::<W, A, true>(cell, |seen| (seen == current).then_some(new))
+                .map(|change| change.old)
+        }
+    }
+}
+
+/// The operand of the instruction, which for a subtraction is the negation.
+#[inline(always)]
+fn addend<T: Value, F: Op>(operand: T) -> u128 {
+    let bits = operand.into_word().widen();
+    let negation = const {
+        match (F::KIND, T::KIND) {
+            (enums::Op::Sub, Some(ty)) => Some(Negation::of(ty)),
+            _ => None,
+        }
+    };
+    match negation {
+        None => bits,
+        Some(Negation::Integer) => bits.wrapping_neg(),
+        Some(Negation::Float(ty)) => native::negation(ty, bits),
+        Some(Negation::Signs(signs)) => bits ^ signs,
+    }
+}
+
+// rustc drops the arms of a `match` on a constant integer before it instantiates what they call.
+const NATIVE: u8 = Strategy::Native as u8;
+const MASKED_WORD: u8 = Strategy::MaskedWord as u8;
+const MASKED_WORD_THEN_LOOP: u8 = Strategy::MaskedWordThenLoop as u8;
+const FLOAT_BITS: u8 = Strategy::FloatBits as u8;
+const VECTOR: u8 = Strategy::Vector as u8;
+
+#[inline(always)]
+pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
+    cell: *mut T::Word,
+    operand: T,
+) -> Change<T::Word> {
+    let from = |old| Change::by::<T, F>(old, operand);
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`, and each strategy applies to `T`'s width.
+    unsafe {
+        match const { Strategy::of_arithmetic(F::KIND, T::KIND, TARGET) as u8 } {
+            NATIVE => {
+                let bits = addend::<T, F>(operand);
+                let old = native::issue::<T, F, A, RETURNS>(cell, bits);
+                return match native::sum::<T>(old, bits, address::is_global(cell, A::ACCESS)) {
+                    Some(new) => Change { old: Bits::narrow(old), new: Bits::narrow(new) },
+                    None => from(Bits::narrow(old)),
+                };
+            }
+            VECTOR => return derived::vector_add::<T, A, RETURNS>(cell, addend::<T, F>(operand)),
+            FLOAT_BITS => return from(derived::float_bits::<_, F, A>(cell, operand.into_word())),
+            MASKED_WORD => {
+                let operand = instruction_operand::<T, F>(operand);
+                return from(derived::masked::<_, F, A, RETURNS>(cell, operand));
+            }
+            MASKED_WORD_THEN_LOOP => {
+                let old = derived::masked::<_, F, A, true>(cell, operand.into_word());
+                if old.widen() <= 1 {
+                    return from(old);
+                }
+            }
+            _ => {}
+        }
+        always(derived::looped::<_, A, false>(cell, |seen| Some(from(seen).new)))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn fence<A: ConstAccess>() {
+    moves::fence::<A>();
+}
+
+#[inline(always)]
+pub(crate) fn back_off(attempt: u32) {
+    if const { TARGET.has(Target::CAS_16) } {
+        let nanoseconds = 16u32 << attempt.min(6);
+        // SAFETY: sleeping accesses no memory.
+        unsafe {
+            core::arch::asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack))
+        }
+    }
+}
+
+/// The compiler cannot see through this, and so cannot move the work of a loop's last turn out
+/// after the loop.
+#[inline(always)]
+pub(crate) fn goes_round_again(waiting: bool) -> bool {
+    let mut flag = u32::from(waiting);
+    // SAFETY: it is a comment.
+    unsafe { core::arch::asm!("// {} waits", inout(reg32) flag, options(nostack)) };
+    flag != 0
+}
