@@ -10,8 +10,8 @@ use crate::{
         retry::{Change, retry, retry_into},
     },
     enums::Type,
-    op::{Op, Supports},
-    value::{Bits, Value},
+    op::{Op, Supports, Xor},
+    value::{Bits, Raw, Value},
 };
 
 #[inline(always)]
@@ -120,7 +120,11 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if !backends::is_private::<_, A>(cell) {
-            return backends::modify::<T, F, A, RETURNS>(cell, operand);
+            if const { F::KIND.flips(T::KIND).is_none() } {
+                return backends::modify::<T, F, A, RETURNS>(cell, operand);
+            }
+            let bit = Raw(Bits::narrow(F::KIND.flips(T::KIND).unwrap_or_default()));
+            return backends::modify::<_, Xor, A, RETURNS>(cell, bit);
         }
         let change = Change::by::<T, F>(backends::read::<_, A>(cell), operand);
         backends::write::<_, A>(cell, change.new);

@@ -35,6 +35,7 @@ named_enum! {
         Min = "min", Max = "max", Minimum = "minimum", Maximum = "maximum",
         And = "and", Or = "or", Xor = "xor", Nand = "nand", Shl = "shl", Shr = "shr",
         Inc = "inc", Dec = "dec", IncMod = "inc_mod", DecMod = "dec_mod",
+        Neg = "neg", Not = "not",
     }
 }
 
@@ -45,6 +46,7 @@ named_enum! {
         U64 = "u64", I64 = "i64", U128 = "u128", I128 = "i128", Usize = "usize", Isize = "isize",
         Bool = "bool", Ptr = "ptr", F16 = "f16", Bf16 = "bf16", F32 = "f32", F64 = "f64",
         F16x2 = "f16x2", Bf16x2 = "bf16x2", F32x2 = "f32x2", F32x4 = "f32x4",
+        F16x4 = "f16x4", F16x8 = "f16x8", Bf16x4 = "bf16x4", Bf16x8 = "bf16x8",
     }
 }
 
@@ -77,8 +79,8 @@ impl Type {
             U8 | I8 | Bool => 1,
             U16 | I16 | F16 | Bf16 => 2,
             U32 | I32 | F32 | F16x2 | Bf16x2 => 4,
-            U64 | I64 | Usize | Isize | Ptr | F64 | F32x2 => 8,
-            U128 | I128 | F32x4 => 16,
+            U64 | I64 | Usize | Isize | Ptr | F64 | F32x2 | F16x4 | Bf16x4 => 8,
+            U128 | I128 | F32x4 | F16x8 | Bf16x8 => 16,
         }
     }
 
@@ -92,6 +94,31 @@ impl Type {
 
     pub(crate) const fn is_integer(self) -> bool {
         self.is_signed() || self.is_unsigned()
+    }
+
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// The unsigned integer of this many bytes.
+    pub(crate) const fn word(size: usize) -> Self {
+        match size {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            8 => Self::U64,
+            _ => Self::U128,
+        }
+    }
+}
+
+impl Op {
+    /// The bit that it flips in a `ty`, if that is all it does. An integer `xor` then serves.
+    pub(crate) const fn flips(self, ty: Option<Type>) -> Option<u128> {
+        match (self, ty) {
+            (Self::Neg, Some(ty)) if ty.is_float() => Some(1 << (8 * ty.size() - 1)),
+            _ => None,
+        }
     }
 }
 

@@ -65,6 +65,9 @@ functions! {
         (set_order: O, fetch_order: F, scope: S, f: impl FnMut(T) -> T) -> T;
     try_update [T: Value, O: Order, F: LoadOrder, S: Scope]
         (set_order: O, fetch_order: F, scope: S, f: impl FnMut(T) -> Option<T>) -> Result<T, T>;
+    bit_set [T: Integer, O: Order, S: Scope] (bit: u32, order: O, scope: S) -> bool;
+    bit_clear [T: Integer, O: Order, S: Scope] (bit: u32, order: O, scope: S) -> bool;
+    bit_toggle [T: Integer, O: Order, S: Scope] (bit: u32, order: O, scope: S) -> bool;
     raise_to [T: Value + Supports<op::Max>, O: Order, S: Scope] (value: T, order: O, scope: S) -> T;
     lower_to [T: Value + Supports<op::Min>, O: Order, S: Scope] (value: T, order: O, scope: S) -> T;
 }

@@ -132,7 +132,7 @@ macro_rules! halves {
         }
 
         float!($half, libm::fmodf, Half::widen, <$half as Half>::narrow);
-        vectors!([$half; 2]);
+        vectors!([$half; 2], [$half; 4], [$half; 8]);
     )*}};
 }
 

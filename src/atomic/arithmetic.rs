@@ -4,11 +4,11 @@ use super::{Atomic, check_call};
 use crate::{
     backends::retry::Change,
     dispatch,
-    op::{self, Op, Supports, arithmetic_methods},
+    op::{self, Op, Supports, arithmetic_methods, bit_methods},
     order::Order,
     scope::Scope,
     space::Space,
-    value::{Integer, Value},
+    value::{Bits, Integer, Value},
 };
 
 impl<T: Value, Sp: Space> Atomic<T, Sp> {
@@ -49,7 +49,12 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         unsafe { dispatch::modify_if_changed::<T, op::Min, (O, S, Sp)>(self.word(), value) }
     }
 
-    const fn check_op<F: Op, S: Scope>() {
+    #[inline(always)]
+    fn all_ones() -> T {
+        T::from_word(Bits::narrow(u128::MAX))
+    }
+
+    pub(super) const fn check_op<F: Op, S: Scope>() {
         check_call::<T>(Some(F::KIND), S::KIND);
     }
 
@@ -62,4 +67,8 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         let words = unsafe { dispatch::modify::<T, F, (O, S, Sp), RETURNS>(self.word(), operand) };
         Change { old: T::from_word(words.old), new: T::from_word(words.new) }
     }
+}
+
+impl<T: Integer, Sp: Space> Atomic<T, Sp> {
+    bit_methods!(T, core::convert::identity, fetch_or fetch_and fetch_xor);
 }

@@ -1,7 +1,12 @@
 //! [`Atomic`]: its layout, and the ways to make one and take it apart.
 
 mod arithmetic;
+mod elements;
 mod moves;
+mod pointers;
+backends::on_host! {
+    mod views;
+}
 
 use crate::{
     backends, enums,
@@ -30,9 +35,25 @@ use core::{cell::UnsafeCell, fmt, marker::PhantomData, mem::MaybeUninit, panic::
 /// The form that returns nothing does not count as a read: a later acquire [`fence`](crate::fence)
 /// does not pair with it.
 ///
+/// # With std's atomics
+///
+/// On the host, [`AsRef`] views either as the other, and both views may be used at once. An
+/// `Atomic<bool>` is no `AtomicBool`, since it may hold any byte.
+///
+/// ```
+/// use atomscope::prelude::*;
+/// use std::sync::atomic::{AtomicU32, Ordering};
+///
+/// let theirs = AtomicU32::new(3);
+/// let ours: &Atomic<u32> = theirs.as_ref();
+/// ours.mul(2, Relaxed, System);
+/// let back: &AtomicU32 = ours.as_ref();
+/// assert_eq!(back.load(Ordering::Relaxed), 6);
+/// ```
+///
 /// # On a GPU
 ///
-/// Values of 16 bytes need sm_90. Below that only `Thread` scope and adding to `[f32; 4]` compile:
+/// Values of 16 bytes need sm_90. Below that only `Thread` scope and adding to a vector compile:
 /// use [`Locked`](crate::Locked).
 ///
 /// Most read-modify-writes of 1 or 2 bytes work on the containing 4-byte word, at `Device` scope or
@@ -53,6 +74,9 @@ unsafe impl<T: Value, Sp: Space> Send for Atomic<T, Sp> {}
 unsafe impl<T: Value> Sync for Atomic<T, Generic> {}
 // SAFETY: as for `Generic`.
 unsafe impl<T: Value> Sync for Atomic<T, Global> {}
+
+// SAFETY: zero bytes are a valid value of every type. Only unsafe code may name another space.
+unsafe impl<T: Value> bytemuck::Zeroable for Atomic<T> {}
 
 impl<T: Value, Sp: Space> RefUnwindSafe for Atomic<T, Sp> {}
 
@@ -128,6 +152,18 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
         let word = unsafe { self.word().read() };
         // Writing it back turns any true byte into a valid `bool`.
         self.value.get_mut().write(T::from_word(word))
+    }
+
+    /// The values, which no other thread can be using.
+    #[inline]
+    pub fn get_mut_slice(cells: &mut [Self]) -> &mut [T] {
+        const { check_size::<T>() };
+        if const { matches!(T::KIND, Some(enums::Type::Bool)) } {
+            cells.iter_mut().for_each(|cell| _ = cell.get_mut());
+        }
+        // SAFETY: the sizes are equal and the borrow is exclusive. Every value is valid, now that
+        // each `bool` is.
+        unsafe { core::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), cells.len()) }
     }
 
     /// The value.

@@ -5,6 +5,7 @@
 //! - `is_private`: whether no other thread takes part, and `read` and `write` for such a cell;
 //! - `load`, `store`, `swap`, `compare_exchange` and `modify` for any other cell;
 //! - `check_target`, which refuses at compile time what it cannot do, and `is_lock_free`;
+//! - `VECTORS_MIX_WITH_ELEMENTS`: whether a vector's add may race with atomics on its elements;
 //! - `fence`, and for a thread that waits, `back_off` and `goes_round_again`;
 //! - `halves`, with the conversions and the arithmetic of `f16` and `bf16`.
 //!
@@ -37,13 +38,11 @@ cfg_if::cfg_if! {
 }
 
 /// Leaves the items out of a GPU's code.
-#[cfg(feature = "emit")]
 macro_rules! on_host {
     ($($item:item)*) => {
         $(#[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))] $item)*
     };
 }
-#[cfg(feature = "emit")]
 pub(crate) use on_host;
 
 // The host's back end would be wrong on a GPU, where it compiles all the same. So it serves only

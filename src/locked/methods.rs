@@ -4,7 +4,7 @@ use super::Locked;
 use crate::{
     backends::retry::{Change, retry},
     enums,
-    op::{self, Op, Supports, arithmetic_methods},
+    op::{self, Op, Supports, arithmetic_methods, bit_methods},
     order::{LoadOrder, Order, SeqCst, StoreOrder},
     scope::Scope,
     space::Space,
@@ -130,6 +130,13 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         self.fetch_min(value, order, scope)
     }
 
+    #[inline(always)]
+    fn all_ones() -> T {
+        let mut ones = T::zeroed();
+        bytemuck::bytes_of_mut(&mut ones).fill(u8::MAX);
+        ones
+    }
+
     /// Every target can do every operation under a lock.
     const fn check_op<F, S>() {}
 
@@ -145,6 +152,10 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         });
         Change { old, new }
     }
+}
+
+impl<T: Integer, Sp: Space> Locked<T, Sp> {
+    bit_methods!(T, core::convert::identity, fetch_or fetch_and fetch_xor);
 }
 
 /// A loop of its own, since comparing slices calls `memcmp`, which a GPU lacks.

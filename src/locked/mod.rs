@@ -11,7 +11,7 @@ use crate::{
     space::{Generic, Global, Space},
     value::Bits,
 };
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use core::{cell::UnsafeCell, fmt, marker::PhantomData, panic::RefUnwindSafe};
 
 /// A [`Pod`] value of any size with the methods of [`Atomic`], kept whole by a lock.
@@ -49,6 +49,9 @@ pub struct Locked<T: Pod, Sp: Space = Generic> {
 unsafe impl<T: Pod> Sync for Locked<T, Generic> {}
 // SAFETY: as for `Generic`.
 unsafe impl<T: Pod> Sync for Locked<T, Global> {}
+
+// SAFETY: all zero bytes are an unlocked zero.
+unsafe impl<T: Pod> Zeroable for Locked<T> {}
 
 impl<T: Pod, Sp: Space> RefUnwindSafe for Locked<T, Sp> {}
 

@@ -10,6 +10,7 @@ macro_rules! float {
             Div => $down($up(old) / $up(v));
             // rustc's `%` is inexact on an NVIDIA GPU.
             Rem => $down($fmod($up(old), $up(v)));
+            Neg => { let _ = v; -old };
             // These four return one of their inputs unchanged, so even a NaN's bits are portable.
             // Of two equal numbers, -0 has the greater bits.
             Min => pick!(old, v, old < v, v < old,

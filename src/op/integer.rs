@@ -24,6 +24,7 @@ macro_rules! integers {
             Rem => old.wrapping_rem(v), unless v == 0 => "atomic remainder with a divisor of zero";
             Min => old.min(v);
             Max => old.max(v);
+            Neg => { let _ = v; old.wrapping_neg() };
             Shl => old.wrapping_shl(v as u32);
             Shr => old.wrapping_shr(v as u32);
         }

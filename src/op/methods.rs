@@ -4,7 +4,8 @@
 ///
 /// - `check_op::<F, S>()`, which refuses at compile time what the target cannot do. Each public
 ///   method evaluates it itself, so that the error points at the user's call;
-/// - `change::<F, O, S, RETURNS>(operand)`, which does the operation.
+/// - `change::<F, O, S, RETURNS>(operand)`, which does the operation;
+/// - `all_ones()`, the value that has every bit set.
 macro_rules! arithmetic_methods {
     () => {
         $crate::op::operations!(arithmetic_methods);
@@ -43,3 +44,24 @@ macro_rules! arithmetic_methods {
     (@result $field:ident) => { T };
 }
 pub(crate) use arithmetic_methods;
+
+/// `bit_set`, `bit_clear` and `bit_toggle`, from the methods that take a mask of the type `$mask`.
+/// `$bits` makes one of those from the value.
+macro_rules! bit_methods {
+    ($mask:ty, $bits:expr, $or:ident $and:ident $xor:ident) => {
+        bit_methods!(@one bit_set "Sets" $mask, $bits, $or);
+        bit_methods!(@one bit_clear "Clears" $mask, $bits, $and !);
+        bit_methods!(@one bit_toggle "Flips" $mask, $bits, $xor);
+    };
+    (@one $name:ident $verb:literal $mask:ty, $bits:expr, $fetch:ident $($not:tt)?) => {
+        #[doc = concat!($verb, " one bit, and returns whether it was set. `bit` counts from the")]
+        #[doc = "lowest, and wraps at the value's width."]
+        #[inline(always)]
+        pub fn $name<O: Order, S: Scope>(&self, bit: u32, order: O, scope: S) -> bool {
+            const { Self::check_op::<op::Or, S>() };
+            let mask = <$mask as num_traits::One>::one() << (bit as usize % (8 * size_of::<$mask>()));
+            $bits(self.$fetch($($not)? mask, order, scope)) & mask == mask
+        }
+    };
+}
+pub(crate) use bit_methods;

@@ -22,7 +22,7 @@ mod table;
 
 #[cfg(feature = "half")]
 pub(crate) use float::{float, pick, vectors};
-pub(crate) use methods::arithmetic_methods;
+pub(crate) use methods::{arithmetic_methods, bit_methods};
 pub(crate) use table::operations;
 
 crate::marker::markers! {
@@ -62,6 +62,8 @@ crate::marker::markers! {
     IncMod,
     /// `if old == 0 || old > operand { operand } else { old - 1 }`.
     DecMod,
+    /// The wrapping negation, or a float with its sign flipped. It ignores its operand.
+    Neg,
 }
 
 /// The type has the operation `F`.
@@ -70,7 +72,8 @@ crate::marker::markers! {
 /// [`Locked`](crate::Locked). [`Custom`](crate::Custom) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not have the atomic operation `{F}`",
-    note = "arithmetic, `min` and `max` apply to numbers; `minimum` and `maximum` to floats; bitwise operations to integers and `bool`; `inc_mod` and `dec_mod` to unsigned integers",
+    note = "arithmetic, `neg`, `min` and `max` apply to numbers; `minimum` and `maximum` to floats; bitwise operations to integers and `bool`; `inc_mod` and `dec_mod` to unsigned integers",
+    note = "a pointer has `fetch_ptr_add`, `fetch_byte_add`, `fetch_addr_or` and their like",
     note = "for any other change use `update`, or implement `atomscope::op::Supports` for your own type"
 )]
 pub trait Supports<F: Op>: Copy {

@@ -39,6 +39,10 @@ macro_rules! operations {
             "Adds one, wrapping.");
         $each!(dec [Integer] () Sub(T::one()) ["atomic_decrement"]
             "Subtracts one, wrapping.");
+        $each!(neg [Supports<op::Neg>] () Neg(Self::all_ones()) []
+            "Negates the value. Integers wrap, and a float has its sign flipped, even a NaN.");
+        $each!(not [Supports<op::Xor>] () Xor(Self::all_ones()) []
+            "Stores `!old`.");
         $each!(inc_mod [Supports<op::IncMod>] (limit: T) IncMod(limit) ["atomicInc"]
             "Stores `if old >= limit { 0 } else { old + 1 }`.");
         $each!(dec_mod [Supports<op::DecMod>] (limit: T) DecMod(limit) ["atomicDec"]

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use core::fmt::Debug;
 use num_traits::{Bounded, One, PrimInt, Zero, float::FloatCore};
 
-/// A built-in integer or float: it has `add`, `sub`, `mul`, `div`, `rem`, `min` and `max`.
+/// A built-in integer or float: it has `add`, `sub`, `mul`, `div`, `rem`, `neg`, `min` and `max`.
 ///
 /// ```
 /// use atomscope::prelude::*;
@@ -40,6 +40,7 @@ pub trait Number:
     + Supports<Rem>
     + Supports<Min>
     + Supports<Max>
+    + Supports<Neg>
 {
 }
 

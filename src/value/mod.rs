@@ -7,19 +7,30 @@ pub use classes::{Float, Integer, Number, Summable, Unsigned};
 pub(crate) use word::Bits;
 pub use word::Word;
 
-use crate::enums::Type;
+use crate::{
+    enums::Type,
+    op::{self, Supports},
+};
 use bytemuck::Pod;
 
 /// A type that an [`Atomic`](crate::Atomic) can hold.
 ///
 /// Integers, floats, `bool`, raw pointers, small arrays of numbers and every [`Custom`] type are
-/// values. In a `bool`, any byte but zero is true. `[f32; 2]`, `[f32; 4]`, `[f16; 2]` and
-/// `[bf16; 2]` are vectors, with `add` and `sub` that are atomic element by element.
+/// values. In a `bool`, any byte but zero is true. Arrays of 2 or 4 `f32`s, and of 2, 4 or 8 `f16`s
+/// or `bf16`s, are vectors, with `add` and `sub` that are atomic element by element.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be held in an `Atomic`",
     note = "for your own `bytemuck::Pod` type of 1, 2, 4, 8 or 16 bytes, implement `atomscope::Custom`",
     note = "a `Pod` type of any size goes in an `atomscope::Locked`",
-    note = "`f16` and `bf16` need atomscope's feature `half`, and `Complex` its feature `num-complex`"
+    note = "an array must have 2, 4, 8 or 16 bytes"
+)]
+#[cfg_attr(
+    not(feature = "half"),
+    diagnostic::on_unimplemented(note = "`f16` and `bf16` need atomscope's feature `half`")
+)]
+#[cfg_attr(
+    not(feature = "num-complex"),
+    diagnostic::on_unimplemented(note = "`Complex` needs atomscope's feature `num-complex`")
 )]
 pub trait Value: Repr {}
 
@@ -130,7 +141,9 @@ values! {
 #[cfg(feature = "half")]
 values! {
     F16: half::f16 => u16, F16x2: [half::f16; 2] => u32,
+    F16x4: [half::f16; 4] => u64, F16x8: [half::f16; 8] => u128,
     Bf16: half::bf16 => u16, Bf16x2: [half::bf16; 2] => u32,
+    Bf16x4: [half::bf16; 4] => u64, Bf16x8: [half::bf16; 8] => u128,
 }
 
 #[cfg(feature = "num-complex")]
@@ -182,6 +195,39 @@ macro_rules! pointers {
 }
 
 pointers!(*mut T, *const T);
+
+/// Any word as an unsigned integer, for arithmetic on an address or on the bits of a float.
+#[derive(Clone, Copy)]
+pub(crate) struct Raw<W>(pub W);
+
+impl<W: Bits> Repr for Raw<W> {
+    type Word = W;
+    const KIND: Option<Type> = Some(Type::word(size_of::<W>()));
+
+    #[inline(always)]
+    fn into_word(self) -> W {
+        self.0
+    }
+
+    #[inline(always)]
+    fn from_word(word: W) -> Self {
+        Self(word)
+    }
+}
+
+macro_rules! raw {
+    ($($op:ident),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<W: Bits> Supports<op::$op> for Raw<W> {
+            #[inline(always)]
+            fn apply(Self(old): Self, Self(operand): Self) -> Self {
+                Self(old.with_raw_bits(Supports::<op::$op>::apply(old.widen(), operand.widen())))
+            }
+        }
+    )*};
+}
+
+raw!(Add, Sub, And, Or, Xor);
 
 /// A shift count as an operand. A wrapping shift reads seven bits at most, which every type keeps.
 #[inline(always)]

@@ -21,6 +21,12 @@ pub trait Bits: Copy + Eq + 'static {
 
     /// Truncates.
     fn narrow(bits: u128) -> Self;
+
+    /// Truncates, and keeps the provenance that `self` has.
+    #[inline(always)]
+    fn with_raw_bits(self, bits: u128) -> Self {
+        Self::narrow(bits)
+    }
 }
 
 macro_rules! words {
@@ -63,6 +69,11 @@ impl Bits for *mut () {
     #[inline(always)]
     fn narrow(bits: u128) -> Self {
         core::ptr::with_exposed_provenance_mut(bits as usize)
+    }
+
+    #[inline(always)]
+    fn with_raw_bits(self, bits: u128) -> Self {
+        self.with_addr(bits as usize)
     }
 }
 

@@ -20,6 +20,9 @@ use crate::{
     value::{Bits, Value},
 };
 
+/// LLVM does not define racing atomics of mixed sizes.
+pub(crate) const VECTORS_MIX_WITH_ELEMENTS: bool = false;
+
 /// Refuses a width that the hardware lacks. Call it in a `const` block.
 pub(crate) const fn check_target<T: Value>(_: Option<enums::Op>, scope: Scope) {
     assert!(

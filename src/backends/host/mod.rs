@@ -33,6 +33,8 @@ const fn ordering(order: Order) -> Ordering {
     }
 }
 
+pub(crate) const VECTORS_MIX_WITH_ELEMENTS: bool = false;
+
 /// The host has every width.
 pub(crate) const fn check_target<T>(_: Option<enums::Op>, _: Scope) {}
 

@@ -2,13 +2,12 @@
 
 use atomscope::prelude::*;
 
+#[cfg(not(atomscope_device))]
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Label {
     /// Below 255, and different for each subject.
     pub subject_number: u32,
-    #[cfg_attr(atomscope_device, allow(dead_code))]
     pub subject: &'static str,
-    #[cfg_attr(atomscope_device, allow(dead_code))]
     pub size: usize,
     pub method: &'static str,
     pub order: &'static str,
@@ -18,31 +17,37 @@ pub(crate) struct Label {
     pub space: &'static str,
 }
 
+#[cfg(not(atomscope_device))]
 impl Label {
-    /// The subject's number, then 24 bits of an FNV hash. A test shows that no two collide.
-    pub(super) const fn key(self) -> u32 {
+    pub(crate) fn key(self) -> u32 {
         let words = [self.method, self.order, self.failure, self.scope, self.space];
-        let (mut hash, mut word) = (0x811c_9dc5_u32, 0);
-        while word < words.len() {
-            let mut bytes = words[word].as_bytes();
-            while let [byte, rest @ ..] = bytes {
-                hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
-                bytes = rest;
-            }
-            word += 1;
-        }
-        self.subject_number << 24 | hash >> 8
+        key(self.subject_number, words.map(hash))
     }
 }
 
-#[cfg(atomscope_device)]
-pub(super) const fn subject_of(key: u32) -> u32 {
-    key >> 24
+/// The subject's number, then 24 bits of the words' hashes. A test shows that no two collide.
+///
+/// rustc interprets this for each call, so the loop over letters is apart, and runs once a word.
+pub(super) const fn key(subject: u32, [method, order, failure, scope, space]: [u32; 5]) -> u32 {
+    let markers = order ^ failure.rotate_left(7) ^ scope.rotate_left(13) ^ space.rotate_left(19);
+    subject << 24 | (method ^ markers) >> 8
+}
+
+/// FNV-1a.
+pub(super) const fn hash(word: &str) -> u32 {
+    let (mut hash, mut bytes) = (0x811c_9dc5_u32, word.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+        bytes = rest;
+    }
+    hash
 }
 
 /// A marker's name.
 pub(super) trait Named: Default {
     const NAME: &str;
+    #[cfg(atomscope_device)]
+    const HASH: u32 = hash(Self::NAME);
 }
 
 /// An order, and the one for a read that stands in for it.

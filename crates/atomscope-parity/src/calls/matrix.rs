@@ -2,8 +2,8 @@
 //! for each way of lowering.
 
 use super::{
-    Label, Visitor,
-    labels::{Named, Orders},
+    List,
+    labels::{self, Named, Orders},
     subjects::{Complex, Guarded, Opaque, Subject},
 };
 use atomscope::{
@@ -11,76 +11,82 @@ use atomscope::{
     prelude::*,
 };
 use bytemuck::Pod;
-use core::ops::ControlFlow;
 use half::{bf16, f16};
 
-type Flow = ControlFlow<u128>;
-
-/// Shows the visitor one call on a `$cell<T, Sp>`, at the scope `S`.
+/// Offers one call on a `$cell<T, Sp>`, at the scope `S`.
 macro_rules! call {
-    ($visitor:ident, $cell:ident, $method:expr, $order:ty, $failure:ty, |$it:pat_param, $value:pat_param, $current:pat_param| $result:expr) => {{
-        macro_rules! label {
-            () => {
-                Label {
-                    subject_number: T::NUMBER,
-                    subject: T::NAME,
-                    size: size_of::<T>(),
-                    method: $method,
-                    order: <$order>::NAME,
-                    failure: <$failure>::NAME,
-                    scope: S::NAME,
-                    space: Sp::NAME,
-                }
-            };
-        }
-        $visitor.visit(const { label!().key() }, const { label!() }, #[inline(never)] |cell, value, current| {
-            #[cfg(atomscope_device)]
-            // SAFETY: it is a comment, by which a report finds this function's PTX.
-            unsafe { core::arch::asm!("// call {};", const label!().key()) };
+    (
+        $list:ident, ($cell:ident [$($bound:tt)*] [$($order_bound:tt)*]), $method:expr, $order:ty, $failure:ty,
+        |$it:pat_param, $value:pat_param, $current:pat_param| $result:expr
+    ) => {{
+        #[cfg(atomscope_device)]
+        const METHOD: u32 = labels::hash($method);
+
+        unsafe extern "C" fn call<T, O, S, Sp>(step: &[u128; 3], cell: *mut u8, result: &mut u128)
+        where
+            T: Subject $($bound)*,
+            O: Orders $($order_bound)*,
+            S: Scope + Named,
+            Sp: Space + Named,
+        {
+            mark!(labels::key(T::NUMBER, [METHOD, <$order>::HASH, <$failure>::HASH, S::HASH, Sp::HASH]));
             // SAFETY: a `Call` is given a valid cell in its space.
             let $it = unsafe { $cell::<T, Sp>::from_ptr(cell.cast()) };
-            let ($value, $current) = (T::from_bits(value), T::from_bits(current));
-            $result
-        })?
+            let ($value, $current) = (T::from_bits(step[1]), T::from_bits(step[2]));
+            *result = $result;
+        }
+
+        offer!(
+            $list,
+            labels::Label {
+                subject_number: T::NUMBER,
+                subject: T::NAME,
+                size: size_of::<T>(),
+                method: $method,
+                order: <$order>::NAME,
+                failure: <$failure>::NAME,
+                scope: S::NAME,
+                space: Sp::NAME,
+            },
+            call::<T, O, S, Sp>
+        );
     }};
 }
 
 /// Declares groups of calls. Each is a function of the subject and the order, scope and space.
 macro_rules! groups {
-    ($(
-        $(#[$doc:meta])*
-        $group:ident<$($bound:path),* $(; $order_bound:path)?> on $cell:ident { $($method:ident $form:tt),* $(,)? }
-    )*) => {$(
-        $(#[$doc])*
-        #[inline(always)]
-        fn $group<T, O, S, Sp>(visitor: &mut impl Visitor) -> Flow
+    ($($group:ident<$($bound:path),* $(; $order_bound:path)?> on $cell:ident $methods:tt)*) => {
+        $(groups!(@one $group [$(+ $bound)*] [$(+ $order_bound)?] ($cell [$(+ $bound)*] [$(+ $order_bound)?]) $methods);)*
+    };
+    (@one $group:ident [$($bound:tt)*] [$($order_bound:tt)*] $cell:tt { $($method:ident $form:tt),* $(,)? }) => {
+        #[inline(never)]
+        fn $group<T, O, S, Sp>(list: &mut List)
         where
-            T: Subject $(+ $bound)*,
-            O: Orders $(+ $order_bound)?,
+            T: Subject $($bound)*,
+            O: Orders $($order_bound)*,
             S: Scope + Named,
             Sp: Space + Named,
         {
-            $(method!(visitor, $cell, $method $form);)*
-            Flow::Continue(())
+            $(method!(list, $cell, $method $form);)*
         }
-    )*};
+    };
 }
 
 /// The calls for one method, by the shape of its signature.
 macro_rules! method {
-    ($v:ident, $cell:ident, $name:ident (three forms $($arg:ident)?)) => {
+    ($v:ident, $cell:tt, $name:ident (three forms $($arg:ident)?)) => {
         paste::paste! {
             method!($v, $cell, [<fetch_ $name>] (returns $($arg)?));
             method!($v, $cell, [<$name _fetch>] (returns $($arg)?));
             method!($v, $cell, $name (silent $($arg)?));
         }
     };
-    ($v:ident, $cell:ident, $name:ident ($result:ident $($arg:ident)?)) => {
+    ($v:ident, $cell:tt, $name:ident ($result:ident $($arg:ident)?)) => {
         call!($v, $cell, stringify!($name), O, O::Load, |cell, _value, _| {
             $result(cell.$name($($arg(_value),)? O::default(), S::default()))
         })
     };
-    ($v:ident, $cell:ident, $name:ident [compares failing $($failure:ty),*]) => {$(
+    ($v:ident, $cell:tt, $name:ident [compares failing $($failure:ty),*]) => {$(
         call!($v, $cell, stringify!($name), O, $failure, |cell, new, current| loop {
             match cell.$name(current, new, O::default(), <$failure>::default(), S::default()) {
                 // A wrong verdict shows as a wrong value.
@@ -94,12 +100,27 @@ macro_rules! method {
             }
         });
     )*};
-    ($v:ident, $cell:ident, update []) => {
+    ($v:ident, $cell:tt, fence []) => {
+        call!($v, $cell, "fence", O, O::Load, |_, _, _| silent(fence(O::default(), S::default())))
+    };
+    ($v:ident, $cell:tt, update_once []) => {
+        call!($v, $cell, "update_once", O, O::Load, |cell, value, _| {
+            returns(cell.update_once(O::default(), S::default(), |old| mix(old, value)))
+        })
+    };
+    ($v:ident, $cell:tt, $name:ident [on pointer $arg:ident]) => {
+        call!($v, $cell, stringify!($name), O, O::Load, |cell, value, _| {
+            // SAFETY: the group is shown for this subject alone.
+            let cell = unsafe { Atomic::<*mut u32, Sp>::from_ptr(cell.as_ptr().cast()) };
+            returns(cell.$name($arg(value), O::default(), S::default()))
+        })
+    };
+    ($v:ident, $cell:tt, update []) => {
         call!($v, $cell, "update", O, O::Load, |cell, value, _| {
             returns(cell.update(O::default(), O::Load::default(), S::default(), |old| mix(old, value)))
         })
     };
-    ($v:ident, $cell:ident, try_update []) => {
+    ($v:ident, $cell:tt, try_update []) => {
         call!($v, $cell, "try_update", O, O::Load, |cell, value, _| {
             let next = |old| (value.to_bits() & 1 == 1).then(|| mix(old, value));
             match cell.try_update(O::default(), O::Load::default(), S::default(), next) {
@@ -125,6 +146,10 @@ fn count(value: impl Subject) -> u32 {
     value.to_bits() as u32
 }
 
+fn address(value: impl Subject) -> usize {
+    value.to_bits() as usize
+}
+
 /// An update that no instruction does.
 fn mix<T: Subject>(old: T, value: T) -> T {
     T::from_bits(old.to_bits().wrapping_mul(3) ^ value.to_bits())
@@ -145,22 +170,32 @@ groups! {
     number<Number> on Atomic {
         mul (three forms value), div (three forms value), rem (three forms value),
         min (three forms value), max (three forms value),
-        raise_to (returns value), lower_to (returns value),
+        raise_to (returns value), lower_to (returns value), neg (three forms),
     }
     float<Float> on Atomic { minimum (three forms value), maximum (three forms value) }
     bitwise<Value, Supports<op::And>, Supports<op::Or>, Supports<op::Xor>, Supports<op::Nand>> on Atomic {
         and (three forms value), or (three forms value), xor (three forms value),
-        nand (three forms value),
+        nand (three forms value), not (three forms),
     }
     integer<Integer> on Atomic {
         shl (three forms count), shr (three forms count), inc (three forms), dec (three forms),
+        bit_set (returns count), bit_clear (returns count), bit_toggle (returns count),
     }
+    pointer<Value> on Atomic {
+        fetch_ptr_add [on pointer address], fetch_ptr_sub [on pointer address],
+        fetch_byte_add [on pointer address], fetch_byte_sub [on pointer address],
+        fetch_addr_and [on pointer address], fetch_addr_or [on pointer address],
+        fetch_addr_xor [on pointer address],
+        bit_set [on pointer count], bit_clear [on pointer count], bit_toggle [on pointer count],
+    }
+    fences<Value; FenceOrder> on Atomic { fence [] }
     unsigned<Unsigned> on Atomic { inc_mod (three forms value), dec_mod (three forms value) }
 
     locked_load<Pod; LoadOrder> on Locked { load (returns) }
     locked_store<Pod; StoreOrder> on Locked { store (silent value) }
     locked_exchanges<Pod> on Locked {
         swap (returns value), compare_exchange [compares failing O::Load], update [], try_update [],
+        update_once [],
     }
     locked_addition<Pod, Supports<op::Add>> on Locked { add (three forms value) }
 
@@ -176,63 +211,44 @@ groups! {
     ways_locked<Pod, Supports<op::Add>> on Locked { fetch_add (returns value) }
 }
 
-#[inline(always)]
-fn fences<T: Subject + Value, O: Orders + FenceOrder, S: Scope + Named, Sp: Space + Named>(
-    visitor: &mut impl Visitor,
-) -> Flow {
-    call!(visitor, Atomic, "fence", O, O::Load, |_, _, _| {
-        fence(O::default(), S::default());
-        0
-    });
-    Flow::Continue(())
-}
-
 /// Shows a group in each space at one order and scope; or in global memory at every scope, and
 /// every order or those listed.
 macro_rules! show {
-    ($visitor:ident, $subject:ty, $group:ident) => {
-        $group::<$subject, Relaxed, Device, Global>($visitor)?;
-        $group::<$subject, Relaxed, Block, Shared>($visitor)?;
-        $group::<$subject, SeqCst, System, Generic>($visitor)?;
+    ($list:ident, $subject:ty, $group:ident) => {
+        $group::<$subject, Relaxed, Device, Global>($list);
+        $group::<$subject, Relaxed, Block, Shared>($list);
+        $group::<$subject, SeqCst, System, Generic>($list);
     };
-    ($visitor:ident, $subject:ty, $group:ident []) => {
-        show!($visitor, $subject, $group [Relaxed Acquire Release AcqRel SeqCst]);
+    ($list:ident, $subject:ty, $group:ident []) => {
+        show!($list, $subject, $group [Relaxed Acquire Release AcqRel SeqCst]);
     };
-    ($visitor:ident, $subject:ty, $group:ident [$($order:ident)*]) => {$(
-        $group::<$subject, $order, Thread, Global>($visitor)?;
-        $group::<$subject, $order, Block, Global>($visitor)?;
-        $group::<$subject, $order, Cluster, Global>($visitor)?;
-        $group::<$subject, $order, Device, Global>($visitor)?;
-        $group::<$subject, $order, System, Global>($visitor)?;
+    ($list:ident, $subject:ty, $group:ident [$($order:ident)*]) => {$(
+        $group::<$subject, $order, Thread, Global>($list);
+        $group::<$subject, $order, Block, Global>($list);
+        $group::<$subject, $order, Cluster, Global>($list);
+        $group::<$subject, $order, Device, Global>($list);
+        $group::<$subject, $order, System, Global>($list);
     )*};
 }
 
 /// Each row is subjects and their groups. `if wide` leaves it out below sm_90.
 macro_rules! matrix {
-    ($visitor:ident $($subjects:tt $(if $wide:ident)? => $groups:tt)*) => {
-        $(matrix!(@row $($wide)? $subjects $visitor $groups);)*
+    ($list:ident $($subjects:tt $(if $wide:ident)? => $groups:tt)*) => {
+        $(matrix!(@row $($wide)? $subjects $list $groups);)*
     };
     (@row wide $($row:tt)*) => {
-        #[cfg(any(not(atomscope_device), target_feature = "sm_90"))]
-        matrix!(@row $($row)*);
+        if_wide!({ matrix!(@row $($row)*); });
     };
-    (@row [$($subject:ty),*] $visitor:ident $groups:tt) => {
-        $(matrix!(@one $visitor $subject, $groups);)*
+    (@row [$($subject:ty),*] $list:ident $groups:tt) => {
+        $(matrix!(@one $list $subject, $groups);)*
     };
-    (@one $visitor:ident $subject:ty, { $($group:ident $([$($order:ident)*])?),* }) => {{
-        #[inline(never)]
-        fn show(visitor: &mut impl Visitor) -> Flow {
-            $(show!(visitor, $subject, $group $([$($order)*])?);)*
-            Flow::Continue(())
-        }
-        if $visitor.wants(<$subject as Subject>::NUMBER) {
-            show($visitor)?;
-        }
-    }};
+    (@one $list:ident $subject:ty, { $($group:ident $([$($order:ident)*])?),* }) => {
+        $(show!($list, $subject, $group $([$($order)*])?);)*
+    };
 }
 
-pub(super) fn visit(visitor: &mut impl Visitor) -> Flow {
-    matrix! { visitor
+pub(super) fn list(list: &mut List) {
+    matrix! { list
         [u8, u16, u32, u64, usize] => {
             load, store, exchanges, addition, subtraction, number, bitwise, integer, unsigned
         }
@@ -244,11 +260,13 @@ pub(super) fn visit(visitor: &mut impl Visitor) -> Flow {
         }
         [i128] if wide => { load, store, exchanges, addition, subtraction, number, bitwise, integer }
         [bool] => { load, store, exchanges, bitwise }
-        [*mut u8] => { load, store, exchanges }
+        [*mut u32] => { load, store, exchanges, pointer }
         [f16, bf16, f32, f64] => { load, store, exchanges, addition, subtraction, number, float }
-        [[f16; 2], [bf16; 2], [f32; 2]] => { load, store, exchanges, addition, subtraction }
-        [[f32; 4]] if wide => { load, store, exchanges }
-        [[f32; 4]] => { addition, subtraction }
+        [[f16; 2], [bf16; 2], [f32; 2], [f16; 4], [bf16; 4]] => {
+            load, store, exchanges, addition, subtraction
+        }
+        [[f32; 4], [f16; 8], [bf16; 8]] if wide => { load, store, exchanges }
+        [[f32; 4], [f16; 8], [bf16; 8]] => { addition, subtraction }
         [Opaque<u8>, Opaque<[u8; 2]>, Opaque<[u8; 4]>] => { load, store, exchanges }
         [Complex<f32>] => { load, store, exchanges, addition }
         [Complex<f64>] if wide => { load, store, exchanges, addition }
@@ -265,5 +283,4 @@ pub(super) fn visit(visitor: &mut impl Visitor) -> Flow {
         [u128] if wide => { ways_add [], load [Relaxed Acquire SeqCst] }
         [Guarded<u128>] => { ways_locked [], locked_load [Relaxed Acquire SeqCst] }
     }
-    Flow::Continue(())
 }

@@ -6,6 +6,7 @@ use half::{bf16, f16};
 
 pub(super) trait Subject: Copy {
     const NUMBER: u32;
+    #[cfg_attr(atomscope_device, allow(dead_code))]
     const NAME: &str;
 
     fn from_bits(bits: u128) -> Self;
@@ -81,6 +82,7 @@ subjects! {
     21 "pod1" Opaque<u8>, 22 "pod2" Opaque<[u8; 2]>, 23 "pod4" Opaque<[u8; 4]>,
     24 "complex32" Complex<f32>, 25 "complex64" Complex<f64>,
     26 "locked3" Guarded<[u8; 3]>, 27 "locked12" Guarded<[u32; 3]>, 28 "locked16" Guarded<u128>,
+    31 "f16x4" [f16; 4], 32 "f16x8" [f16; 8], 33 "bf16x4" [bf16; 4], 34 "bf16x8" [bf16; 8],
 }
 
 impl Subject for bool {
@@ -96,7 +98,7 @@ impl Subject for bool {
     }
 }
 
-impl Subject for *mut u8 {
+impl Subject for *mut u32 {
     const NUMBER: u32 = 30;
     const NAME: &str = "ptr";
 

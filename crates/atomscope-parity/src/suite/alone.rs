@@ -148,7 +148,10 @@ pub(super) fn check(
         let (returned, stored) = expected(case, memory, input);
         let returns_right = match case.operation {
             Some(Operation::OpFetch(_)) if case.ty == Some(Type::Bool) => seen.returned == returned,
-            Some(Operation::OpFetch(_)) => seen.returned == seen.stored,
+            // The sum in registers need not be the same NaN as the one in memory.
+            Some(Operation::OpFetch(_)) => {
+                essence(case, input, seen.returned) == essence(case, input, seen.stored)
+            }
             _ => seen.returned == returned,
         };
         if returns_right

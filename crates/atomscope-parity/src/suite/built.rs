@@ -3,29 +3,29 @@
 //! ptxas takes worse than quadratic time in the size of a call graph, so a GPU's driver would need
 //! many minutes for the whole module.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 static BUILT: Result<&[(u32, &str)], &str> = include!(env!("ATOMSCOPE_PTX"));
 
 /// A module, cut before each function's declaration and each one's definition.
-pub(super) struct Built(Vec<Part>);
+pub(super) struct Built {
+    parts: Vec<Part>,
+    /// The function of each call, by its key.
+    calls: HashMap<u32, &'static str>,
+    callees: HashMap<&'static str, Vec<&'static str>>,
+}
 
 struct Part {
     text: &'static str,
-    /// Empty for what comes before the first function.
-    function: &'static str,
-    /// The key, if this defines a call.
-    key: Option<u32>,
-    callees: Vec<&'static str>,
+    /// `None` for what every module needs.
+    function: Option<&'static str>,
 }
 
-/// The first mangled name in `text`.
-fn name_in(text: &str) -> Option<&str> {
-    text.split([' ', '\t', '\n', ',', '(', ';']).find(|word| word.starts_with('_'))
-}
-
-fn callee(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix("call").and_then(name_in)
+/// The name in a function's heading or in a call, after the result's if there is one.
+fn name_in(line: &str) -> Option<&str> {
+    let rest = line.trim_start().split_once([' ', '\t'])?.1.trim_start();
+    let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
+    rest.split([' ', '\t', '\n', ',', '(', ';']).find(|word| !word.is_empty())
 }
 
 impl Built {
@@ -38,55 +38,34 @@ impl Built {
         let cuts = ptx.match_indices('\n').map(|(at, _)| at);
         let cuts = cuts.filter(|&at| starts.iter().any(|start| ptx[at..].starts_with(start)));
         let bounds: Vec<_> = [0].into_iter().chain(cuts).chain([ptx.len()]).collect();
-        let part = |bounds: &[usize]| {
-            let text = &ptx[bounds[0]..bounds[1]];
+        let mut built = Self { parts: Vec::new(), calls: HashMap::new(), callees: HashMap::new() };
+        for text in bounds.windows(2).map(|bounds| &ptx[bounds[0]..bounds[1]]) {
+            let heading = text.trim_start().trim_start_matches(".visible ");
+            let function = heading.starts_with(".func").then(|| name_in(heading)).flatten();
+            built.parts.push(Part { text, function });
+            let Some(function) = function else { continue };
             let marker = text.split_once("// call ").and_then(|(_, rest)| rest.split_once(';'));
-            Part {
-                text,
-                function: text.strip_prefix("\n.func").and_then(name_in).unwrap_or_default(),
-                key: marker.and_then(|(key, _)| key.parse().ok()),
-                callees: text.lines().filter_map(callee).collect(),
-            }
-        };
-        Ok(Self(bounds.windows(2).map(part).collect()))
-    }
-
-    /// The module with only the calls that have these keys, each unchanged. Any other call traps.
-    pub(super) fn keep(&self, keys: &HashSet<u32>) -> String {
-        let functions = |is_picked: &dyn Fn(u32) -> bool| -> HashSet<_> {
-            let picked = self.0.iter().filter(|part| part.key.is_some_and(is_picked));
-            picked.map(|part| part.function).collect()
-        };
-        let mut gone = functions(&|key| !keys.contains(&key));
-        // A key starts with its subject. Where none of a subject's calls stays, their choosers go too.
-        let subjects: HashSet<_> = keys.iter().map(|key| key >> 24).collect();
-        let strangers = functions(&|key| !subjects.contains(&(key >> 24)));
-        let is_idle = |part: &&Part| part.callees.iter().any(|callee| strangers.contains(callee));
-        let idle = self.0.iter().filter(is_idle).map(|part| part.function);
-        gone.extend(idle.filter(|function| !function.is_empty()));
-
-        let kept = self.0.iter().filter(|part| !gone.contains(part.function));
-        without_calls(&kept.map(|part| part.text).collect::<String>(), &gone)
-    }
-}
-
-/// Puts a trap in place of each call of a function that is `gone`.
-///
-/// The braces around a call go with it: ptxas crashes on arguments that no call takes.
-fn without_calls(ptx: &str, gone: &HashSet<&str>) -> String {
-    let (mut text, mut opened, mut is_skipping) = (String::new(), 0, false);
-    for line in ptx.split_inclusive('\n') {
-        if is_skipping {
-            is_skipping = !line.trim_start().starts_with('}');
-        } else if callee(line).is_some_and(|name| gone.contains(name)) {
-            text.replace_range(opened.., "trap;\n");
-            is_skipping = true;
-        } else {
-            if line.trim_start().starts_with('{') {
-                opened = text.len();
-            }
-            text += line;
+            built.calls.extend(marker.and_then(|(key, _)| Some((key.parse().ok()?, function))));
+            let calls = text.lines().filter(|line| line.trim_start().starts_with("call"));
+            built.callees.entry(function).or_default().extend(calls.filter_map(name_in));
         }
+        Ok(built)
     }
-    text
+
+    /// The name of the function that makes the call with this key.
+    pub(super) fn function(&self, key: u32) -> Option<&'static str> {
+        self.calls.get(&key).copied()
+    }
+
+    /// The module with only these functions and those that they call, each unchanged.
+    pub(super) fn keep(&self, mut wanted: Vec<&'static str>) -> String {
+        let mut kept = HashSet::new();
+        while let Some(function) = wanted.pop() {
+            if kept.insert(function) {
+                wanted.extend(self.callees.get(function).into_iter().flatten());
+            }
+        }
+        let is_kept = |part: &&Part| part.function.is_none_or(|name| kept.contains(name));
+        self.parts.iter().filter(is_kept).map(|part| part.text).collect::<String>() + "\n"
+    }
 }

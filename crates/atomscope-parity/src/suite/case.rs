@@ -26,7 +26,7 @@ pub(super) struct Case {
     pub method: &'static str,
     /// `None` for a user's type or a `Locked`.
     pub ty: Option<Type>,
-    /// `None` for `update` and `try_update`.
+    /// `None` for a method that takes a closure, or that needs the size of a pointer's target.
     pub operation: Option<Operation>,
     pub order: Order,
     pub failure: Order,
@@ -38,15 +38,15 @@ pub(super) struct Case {
 /// Every case, once.
 pub(super) static ALL: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let mut names = HashSet::new();
-    let cases = calls::all().into_iter().map(|(key, label, call)| Case::new(key, label, call));
+    let cases = calls::all().into_iter().map(|(label, call)| Case::new(label, call));
     cases.filter(|case| names.insert(case.to_string())).collect()
 });
 
 impl Case {
-    fn new(key: u32, label: Label, call: Call) -> Self {
+    fn new(label: Label, call: Call) -> Self {
         const MARKER: &str = "a marker has the name of its value";
         Self {
-            key,
+            key: label.key(),
             subject: label.subject,
             size: label.size,
             method: label.method,
@@ -71,12 +71,18 @@ impl Case {
     /// The float that the subject is made of, if any.
     pub(super) fn float(&self) -> Option<Type> {
         match self.subject {
-            "f16" | "f16x2" => Some(Type::F16),
-            "bf16" | "bf16x2" => Some(Type::Bf16),
+            "f16" | "f16x2" | "f16x4" | "f16x8" => Some(Type::F16),
+            "bf16" | "bf16x2" | "bf16x4" | "bf16x8" => Some(Type::Bf16),
             "f32" | "f32x2" | "f32x4" | "complex32" => Some(Type::F32),
             "f64" | "complex64" => Some(Type::F64),
             _ => None,
         }
+    }
+
+    /// Whether it adds to a vector, or subtracts.
+    pub(super) fn is_by_element(&self) -> bool {
+        self.ty.is_some_and(|ty| self.float().is_some_and(|element| element != ty))
+            && self.op().is_some()
     }
 
     /// Ones in every bit of a value.
@@ -101,8 +107,7 @@ impl Case {
 
     /// Whether it fails to compile for `arch`, by design.
     pub(super) fn is_refused(&self, arch: u32) -> bool {
-        let is_vector_add = self.ty == Some(Type::F32x4) && self.op().is_some();
-        arch < 90 && self.size == 16 && !self.is_locked() && !is_vector_add
+        arch < 90 && self.size == 16 && !self.is_locked() && !self.is_by_element()
     }
 
     /// Makes the call on the host, on the cell `offset` bytes into `slot`.
@@ -128,8 +133,10 @@ impl Case {
         current: u128,
     ) -> u128 {
         assert!(self.offsets().any(|allowed| allowed == offset));
+        let mut result = 0;
         // SAFETY: the cell is aligned and inside the slot, and the caller vouches for that.
-        unsafe { (self.call)(slot.cast::<u8>().add(offset), value, current) }
+        unsafe { (self.call)(&[0, value, current], slot.cast::<u8>().add(offset), &mut result) };
+        result
     }
 
     /// Where in a slot the cell can be.

@@ -3,7 +3,10 @@
 use super::{built::Built, case::Case};
 use atomscope::emit::{Registers, Snippet, Type};
 use atomscope_kernel::Module;
-use std::fmt::{self, Write};
+use std::{
+    collections::BTreeMap,
+    fmt::{self, Write},
+};
 
 const HARNESS: &str = include_str!("harness.ptx");
 
@@ -52,7 +55,7 @@ impl Source {
         tamper: fn(String) -> String,
     ) -> Code {
         let calls = match self {
-            Self::Rustc(built) => built.keep(&cases.map(|case| case.key).collect()),
+            Self::Rustc(built) => compiled(built, cases),
             Self::Emitter => emitted(arch, cases),
         };
         Code {
@@ -89,6 +92,25 @@ impl Code {
 
 const PARAMETERS: &str = "(.param .b64 step, .param .b64 cell, .param .b64 result)";
 
+/// rustc's functions for the cases, and `parity_call` to pick one.
+fn compiled<'a>(built: &Built, cases: impl Iterator<Item = &'a Case>) -> String {
+    let functions: BTreeMap<_, _> =
+        cases.map(|case| (case.key, built.function(case.key))).collect();
+    let mut text = built.keep(functions.values().flatten().copied().collect());
+    let arm = |(key, name): (u32, Option<&str>)| (key, name.map_or("trap;\n".into(), call));
+    function(&mut text, "call", &functions.into_iter().map(arm).collect::<Vec<_>>());
+    text
+}
+
+/// Passes a function's parameters on to another.
+fn call(name: &str) -> String {
+    format!(
+        "{{ .param .b64 a; .param .b64 b; .param .b64 c;\n\
+         st.param.b64 [a], %step; st.param.b64 [b], %cell; st.param.b64 [c], %result;\n\
+         call {name}, (a, b, c); }}\n"
+    )
+}
+
 /// A function for each subject, with all its snippets, and `parity_call` to pick the function.
 fn emitted<'a>(arch: u32, cases: impl Iterator<Item = &'a Case>) -> String {
     let mut cases: Vec<_> = cases.filter_map(|case| Some((case, snippet(case, arch)?))).collect();
@@ -104,16 +126,10 @@ fn emitted<'a>(arch: u32, cases: impl Iterator<Item = &'a Case>) -> String {
             cases.iter().map(|(case, snippet)| (case.key, arm(case, snippet))).collect();
         function(&mut text, cases[0].0.subject, &arms);
     }
-    let call = |cases: &&[(&Case, Snippet)]| {
-        let body = format!(
-            "{{ .param .b64 a; .param .b64 b; .param .b64 c;\n\
-             st.param.b64 [a], %step; st.param.b64 [b], %cell; st.param.b64 [c], %result;\n\
-             call parity_{}, (a, b, c); }}\n",
-            cases[0].0.subject
-        );
-        (cases[0].0.key, body)
-    };
-    function(&mut text, "call", &subjects.iter().map(call).collect::<Vec<_>>());
+    let firsts = subjects.iter().map(|cases| cases[0].0);
+    let arms: Vec<_> =
+        firsts.map(|case| (case.key, call(&format!("parity_{}", case.subject)))).collect();
+    function(&mut text, "call", &arms);
     text
 }
 
@@ -154,8 +170,9 @@ fn snippet(case: &Case, arch: u32) -> Option<Snippet> {
     let names = |prefix, ty| {
         registers(prefix, ty).into_iter().map(|(name, ..)| name).collect::<Vec<_>>().join(", ")
     };
+    let (operation, ty) = (case.operation?, case.ty?);
     let (value, current, result) =
-        (names('v', case.operation?.operand(case.ty?)), names('c', case.ty), names('r', case.ty));
+        (names('v', operation.operand(ty)), names('c', case.ty), names('r', operation.result(ty)));
     let registers =
         Registers { address: "%cell", value: &value, current: &current, result: &result };
     case.request(arch)?.emit(&registers).ok()
@@ -175,6 +192,7 @@ fn arm(case: &Case, snippet: &Snippet) -> String {
     }
     lines.push(format!("// call {};\n{snippet}// end", case.key));
     let store = |(name, bits, offset)| format!("st.b{bits} [%result+{offset}], {name};");
-    lines.extend(registers('r', case.ty.filter(|_| operation.returns())).into_iter().map(store));
+    lines
+        .extend(registers('r', case.ty.and_then(|ty| operation.result(ty))).into_iter().map(store));
     lines.join("\n") + "\n"
 }

@@ -21,6 +21,10 @@ pub(super) fn applies(case: &Case, memory: Memory) -> bool {
     writes && case.scope != Scope::Thread && memory != Memory::Stack
 }
 
+fn is_on_bit(case: &Case) -> bool {
+    matches!(case.operation, Some(Operation::BitSet | Operation::BitClear | Operation::BitToggle))
+}
+
 /// One thread's call.
 #[derive(Clone, Copy)]
 struct Turn {
@@ -39,6 +43,7 @@ fn cells(case: &Case) -> impl Iterator<Item = usize> + Clone {
 fn plan(case: &Case, rng: &mut Rng) -> (Slot, Vec<Turn>) {
     let op = case.op();
     let draw = |rng: &mut Rng, is_start: bool| match (case.float().map(Format::of), op) {
+        _ if is_on_bit(case) && !is_start => rng.u128(..200),
         _ if case.ty == Some(Type::Bool) => u128::from(!is_start && rng.u8(..4) > 0),
         (Some(format), Some(Op::Min | Op::Max)) if is_start && rng.bool() => {
             format.infinity | 1 | (format.sign * u128::from(rng.bool()))
@@ -122,9 +127,7 @@ fn judge(
     end: &Slot,
 ) -> Result<(), Fault> {
     // A vector's add is atomic for each element, and each has a history of its own.
-    let is_vector = matches!(case.ty, Some(Type::F16x2 | Type::Bf16x2 | Type::F32x2 | Type::F32x4));
-    let element =
-        case.float().filter(|_| is_vector && case.op().is_some()).map_or(case.size, Type::size);
+    let element = case.float().filter(|_| case.is_by_element()).map_or(case.size, Type::size);
     for offset in cells(case) {
         let (start, end) = (case.get(start, offset), case.get(end, offset));
         let calls: Vec<_> =
@@ -161,6 +164,16 @@ fn is_history(
     let apply = |old, value| case.apply(old, value, 0).1;
     match case.operation {
         Some(Operation::Store) => calls.any(|(turn, _)| turn.value == end),
+        // Whatever their order, the calls on one bit find it set equally often.
+        _ if is_on_bit(case) => {
+            let (mut value, mut surplus) = (start, vec![0; 8 * case.size]);
+            for (turn, found) in calls {
+                let (expected, new) = case.apply(value, turn.value, 0);
+                surplus[turn.value as usize % (8 * case.size)] += found as i128 - expected as i128;
+                value = new;
+            }
+            value == end && surplus.iter().all(|&count| count == 0)
+        }
         Some(Operation::Op(_)) => calls.fold(start, |old, (turn, _)| apply(old, turn.value)) == end,
         Some(Operation::OpFetch(_)) => {
             is_one_chain(start, end, calls.map(|(turn, new)| (turn.value, new)).collect(), apply)

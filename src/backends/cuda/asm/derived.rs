@@ -3,14 +3,14 @@
 //! Each `unsafe fn` needs `cell` to be valid, aligned, in the access's space and off the stack.
 //! None adds the fence that `SeqCst` needs.
 
-use super::{address::is_global, moves, native, target::TARGET};
+use super::{moves, native};
 use crate::{
     access::{Access, ConstAccess},
     backends::{
-        cuda::lowering::{FloatBits, form, identity, is_on_word},
+        cuda::lowering::{FloatBits, identity, is_on_word},
         retry::{Change, retry},
     },
-    enums::{self, Space},
+    enums,
     op::{self, Op},
     value::{Bits, Unsigned, Value},
 };
@@ -20,13 +20,6 @@ struct OnWord<A>(A);
 
 impl<A: ConstAccess> ConstAccess for OnWord<A> {
     const ACCESS: Access = A::ACCESS.on_word();
-}
-
-/// `A`, on an address that has proved to be global.
-struct InGlobal<A>(A);
-
-impl<A: ConstAccess> ConstAccess for InGlobal<A> {
-    const ACCESS: Access = A::ACCESS.in_space(Space::Global);
 }
 
 /// `A`, for the load that starts a loop.
@@ -158,35 +151,4 @@ where
             return old;
         }
     }
-}
-
-/// Adds to a vector of `f32`, atomically for each element.
-#[inline(always)]
-pub(super) unsafe fn vector_add<T: Value, A: ConstAccess, const RETURNS: bool>(
-    cell: *mut T::Word,
-    operand: u128,
-) -> Change<T::Word> {
-    let is_global = is_global(cell, A::ACCESS);
-    let element = |bits: u128, i: usize| u128::from((bits >> (32 * i)) as u32);
-    let (mut old, mut new) = (0, 0);
-    if const { matches!(T::KIND, Some(ty) if form(enums::Op::Add, ty, TARGET).is_some()) }
-        && is_global
-    {
-        // SAFETY: the caller vouches for `cell`, and it is in global memory.
-        old = unsafe { native::issue::<T, op::Add, InGlobal<A>, RETURNS>(cell, operand) };
-    } else {
-        for i in 0..size_of::<T>() / 4 {
-            // SAFETY: the caller vouches for `cell`, and the element lies inside it.
-            let found = unsafe {
-                let cell = cell.cast::<u32>().add(i);
-                native::issue::<f32, op::Add, A, RETURNS>(cell, element(operand, i))
-            };
-            old |= found << (32 * i);
-        }
-    }
-    for i in 0..size_of::<T>() / 4 {
-        let sum = native::sum::<f32>(element(old, i), element(operand, i), is_global);
-        new |= sum.unwrap_or_default() << (32 * i);
-    }
-    Change { old: Bits::narrow(old), new: Bits::narrow(new) }
 }

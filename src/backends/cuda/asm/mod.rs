@@ -5,6 +5,7 @@
 //! Each choice is an `if const`, so that an instruction that the target lacks is never compiled.
 
 mod address;
+mod arithmetic;
 mod derived;
 #[cfg(feature = "half")]
 pub(crate) mod halves;
@@ -17,18 +18,18 @@ mod weak;
 pub(crate) use address::is_private;
 pub(crate) use weak::{read, write};
 
-use super::lowering::{self, Negation, Strategy, Target};
+use super::lowering::{self, Strategy, Target};
 use crate::{
     access::ConstAccess,
-    backends::{
-        bools::instruction_operand,
-        retry::{Change, always},
-    },
+    backends::retry::{Change, always},
     enums::{self, Scope},
     op::{Op, Supports},
     value::{Bits, Value},
 };
 use target::TARGET;
+
+/// PTX's vector adds are atomic for each element, and the loops that stand in for them keep that.
+pub(crate) const VECTORS_MIX_WITH_ELEMENTS: bool = true;
 
 #[inline(always)]
 pub(crate) fn is_lock_free<W>() -> bool {
@@ -106,65 +107,14 @@ pub(crate) unsafe fn compare_exchange<W: Bits, A: ConstAccess, const WEAK: bool>
     }
 }
 
-/// The operand of the instruction, which for a subtraction is the negation.
-#[inline(always)]
-fn addend<T: Value, F: Op>(operand: T) -> u128 {
-    let bits = operand.into_word().widen();
-    let negation = const {
-        match (F::KIND, T::KIND) {
-            (enums::Op::Sub, Some(ty)) => Some(Negation::of(ty)),
-            _ => None,
-        }
-    };
-    match negation {
-        None => bits,
-        Some(Negation::Integer) => bits.wrapping_neg(),
-        Some(Negation::Float(ty)) => native::negation(ty, bits),
-        Some(Negation::Signs(signs)) => bits ^ signs,
-    }
-}
-
-// rustc drops the arms of a `match` on a constant integer before it instantiates what they call.
-const NATIVE: u8 = Strategy::Native as u8;
-const MASKED_WORD: u8 = Strategy::MaskedWord as u8;
-const MASKED_WORD_THEN_LOOP: u8 = Strategy::MaskedWordThenLoop as u8;
-const FLOAT_BITS: u8 = Strategy::FloatBits as u8;
-const VECTOR: u8 = Strategy::Vector as u8;
-
 #[inline(always)]
 pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
-    let from = |old| Change::by::<T, F>(old, operand);
     begin::<A>();
-    // SAFETY: the caller vouches for `cell`, and each strategy applies to `T`'s width.
-    unsafe {
-        match const { Strategy::of_arithmetic(F::KIND, T::KIND, TARGET) as u8 } {
-            NATIVE => {
-                let bits = addend::<T, F>(operand);
-                let old = native::issue::<T, F, A, RETURNS>(cell, bits);
-                return match native::sum::<T>(old, bits, address::is_global(cell, A::ACCESS)) {
-                    Some(new) => Change { old: Bits::narrow(old), new: Bits::narrow(new) },
-                    None => from(Bits::narrow(old)),
-                };
-            }
-            VECTOR => return derived::vector_add::<T, A, RETURNS>(cell, addend::<T, F>(operand)),
-            FLOAT_BITS => return from(derived::float_bits::<_, F, A>(cell, operand.into_word())),
-            MASKED_WORD => {
-                let operand = instruction_operand::<T, F>(operand);
-                return from(derived::masked::<_, F, A, RETURNS>(cell, operand));
-            }
-            MASKED_WORD_THEN_LOOP => {
-                let old = derived::masked::<_, F, A, true>(cell, operand.into_word());
-                if old.widen() <= 1 {
-                    return from(old);
-                }
-            }
-            _ => {}
-        }
-        always(derived::looped::<_, A, false>(cell, |seen| Some(from(seen).new)))
-    }
+    // SAFETY: the caller vouches for `cell`.
+    unsafe { arithmetic::modify::<T, F, A, RETURNS>(cell, operand) }
 }
 
 #[inline(always)]

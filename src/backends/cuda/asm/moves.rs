@@ -138,16 +138,24 @@ macro_rules! by_width {
     ($($name:ident $operands:tt -> $result:ty, $role:ident { $($size:literal => $target:path),* })*) => {$(
         by_width!(@one $name $operands $operands $result, $role: $($size $target,)*);
     )*};
+    (@call $target:path, $at:ident, ($($operand:ident),*), $access:ident) => {
+        $target($at, $($operand,)* $access)
+    };
     (@one $name:ident ($($operand:ident),*) $operands:tt $result:ty, $role:ident: $($size:literal $target:path,)*) => {
         #[inline(always)]
         pub(super) unsafe fn $name<W, A: ConstAccess>(cell: *mut W, $($operand: u128,)*) -> $result {
-            // SAFETY: the caller vouches for `cell`, which has the arm's width.
-            unsafe {
-                match const { size_of::<W>() } {
-                    $($size => located!($target, cell, $operands, A::ACCESS.$role()),)*
-                    _ => unreachable!("no instruction of this width"),
+            #[inline(always)]
+            unsafe fn of_width<W>(at: u64, $($operand: u128,)* access: Access) -> $result {
+                // SAFETY: the caller vouches for the address, whose cell has the arm's width.
+                unsafe {
+                    match const { size_of::<W>() } {
+                        $($size => by_width!(@call $target, at, $operands, access),)*
+                        _ => unreachable!("no instruction of this width"),
+                    }
                 }
             }
+            // SAFETY: the caller vouches for `cell`.
+            unsafe { located!(of_width::<W>, cell, $operands, A::ACCESS.$role()) }
         }
     };
 }

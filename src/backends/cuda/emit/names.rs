@@ -32,6 +32,22 @@ pub enum Operation {
     OpFetch(Op),
     /// `add` and the like, which return nothing.
     Op(Op),
+    /// `bit_set`, on an integer or a pointer.
+    BitSet,
+    /// `bit_clear`
+    BitClear,
+    /// `bit_toggle`
+    BitToggle,
+    /// `fetch_byte_add`, on a pointer. For `fetch_ptr_add`, multiply the operand first.
+    FetchByteAdd,
+    /// `fetch_byte_sub`
+    FetchByteSub,
+    /// `fetch_addr_and`
+    FetchAddrAnd,
+    /// `fetch_addr_or`
+    FetchAddrOr,
+    /// `fetch_addr_xor`
+    FetchAddrXor,
 }
 
 impl Operation {
@@ -42,6 +58,8 @@ impl Operation {
         [Load, Store, Swap, CompareExchange, RaiseTo, LowerTo, Fence]
             .into_iter()
             .chain(super::Op::ALL.iter().flat_map(forms))
+            .chain([BitSet, BitClear, BitToggle])
+            .chain([FetchByteAdd, FetchByteSub, FetchAddrAnd, FetchAddrOr, FetchAddrXor])
     }
 
     /// Its arithmetic, if it has any.
@@ -50,6 +68,11 @@ impl Operation {
             Self::FetchOp(op) | Self::OpFetch(op) | Self::Op(op) => Some(op),
             Self::RaiseTo => Some(Op::Max),
             Self::LowerTo => Some(Op::Min),
+            Self::FetchByteAdd => Some(Op::Add),
+            Self::FetchByteSub => Some(Op::Sub),
+            Self::BitClear | Self::FetchAddrAnd => Some(Op::And),
+            Self::BitSet | Self::FetchAddrOr => Some(Op::Or),
+            Self::BitToggle | Self::FetchAddrXor => Some(Op::Xor),
             _ => None,
         }
     }
@@ -59,11 +82,20 @@ impl Operation {
         !matches!(self, Self::Store | Self::Fence | Self::Op(_))
     }
 
-    /// The type of the value that it takes on a `ty`: `U32` for a shift's count, and `None` if it
-    /// takes none.
+    /// The type of its result on a `ty`: `Bool` for a bit, and `None` if it has none.
+    pub fn result(self, ty: Type) -> Option<Type> {
+        self.returns().then_some(if self.is_on_bit() { Type::Bool } else { ty })
+    }
+
+    /// The type of the value that it takes on a `ty`: `U32` for a shift's count or a bit's number,
+    /// `Usize` for a change to an address, and `None` if it takes none.
     pub fn operand(self, ty: Type) -> Option<Type> {
         match (self, self.op()) {
-            (Self::Load | Self::Fence, _) | (_, Some(Op::Inc | Op::Dec)) => None,
+            (Self::Load | Self::Fence, _) | (_, Some(Op::Inc | Op::Dec | Op::Neg | Op::Not)) => {
+                None
+            }
+            _ if self.is_on_bit() => Some(Type::U32),
+            _ if self.is_on_address() => Some(Type::Usize),
             (_, Some(Op::Shl | Op::Shr)) => Some(Type::U32),
             _ => Some(ty),
         }
@@ -71,12 +103,16 @@ impl Operation {
 
     /// Whether it exists for `ty`.
     pub fn applies_to(self, ty: Type) -> bool {
-        let is_float = matches!(ty, Type::F16 | Type::Bf16 | Type::F32 | Type::F64);
+        let is_float = ty.is_float();
         self.op().is_none_or(|op| match op {
+            _ if self.is_on_bit() => ty.is_integer() || ty == Type::Ptr,
+            _ if self.is_on_address() => ty == Type::Ptr,
             Op::Add | Op::Sub => !matches!(ty, Type::Bool | Type::Ptr),
-            Op::Mul | Op::Div | Op::Rem | Op::Min | Op::Max => ty.is_integer() || is_float,
+            Op::Mul | Op::Div | Op::Rem | Op::Neg | Op::Min | Op::Max => {
+                ty.is_integer() || is_float
+            }
             Op::Minimum | Op::Maximum => is_float,
-            Op::And | Op::Or | Op::Xor | Op::Nand => ty.is_integer() || ty == Type::Bool,
+            Op::And | Op::Or | Op::Xor | Op::Nand | Op::Not => ty.is_integer() || ty == Type::Bool,
             Op::Shl | Op::Shr | Op::Inc | Op::Dec => ty.is_integer(),
             Op::IncMod | Op::DecMod => ty.is_unsigned(),
         })
@@ -89,6 +125,32 @@ impl Operation {
             Self::Store => !matches!(order, Order::Acquire | Order::AcqRel),
             Self::Fence => order != Order::Relaxed,
             _ => true,
+        }
+    }
+
+    pub(super) fn is_on_bit(self) -> bool {
+        matches!(self, Self::BitSet | Self::BitClear | Self::BitToggle)
+    }
+
+    fn is_on_address(self) -> bool {
+        use Operation::*;
+        matches!(self, FetchByteAdd | FetchByteSub | FetchAddrAnd | FetchAddrOr | FetchAddrXor)
+    }
+
+    /// The operation and the type that reach memory. As in Rust, some calls are an integer's, with
+    /// an operand that is made for them.
+    pub(super) fn in_memory(self, ty: Type) -> (Self, Type) {
+        let word = Type::word(ty.size());
+        let xor = match self {
+            Self::FetchOp(_) => Self::FetchOp(Op::Xor),
+            Self::OpFetch(_) => Self::OpFetch(Op::Xor),
+            _ => Self::Op(Op::Xor),
+        };
+        match self.op() {
+            Some(op) if self.is_on_bit() || self.is_on_address() => (Self::FetchOp(op), word),
+            Some(op) if op.flips(Some(ty)).is_some() => (xor, word),
+            Some(Op::Not) => (xor, ty),
+            _ => (self, ty),
         }
     }
 }
@@ -106,6 +168,14 @@ impl fmt::Display for Operation {
             Self::FetchOp(op) => f.pad(&alloc::format!("fetch_{op}")),
             Self::OpFetch(op) => f.pad(&alloc::format!("{op}_fetch")),
             Self::Op(op) => op.fmt(f),
+            Self::BitSet => f.pad("bit_set"),
+            Self::BitClear => f.pad("bit_clear"),
+            Self::BitToggle => f.pad("bit_toggle"),
+            Self::FetchByteAdd => f.pad("fetch_byte_add"),
+            Self::FetchByteSub => f.pad("fetch_byte_sub"),
+            Self::FetchAddrAnd => f.pad("fetch_addr_and"),
+            Self::FetchAddrOr => f.pad("fetch_addr_or"),
+            Self::FetchAddrXor => f.pad("fetch_addr_xor"),
         }
     }
 }

@@ -5,6 +5,7 @@ use super::{
     Error, Op, Operation, Type,
     text::{RESERVED, Text, put},
 };
+use crate::backends::cuda::lowering::vector_part;
 use alloc::{format, vec::Vec};
 
 /// The names of the registers that a snippet works on. Those that the operation does not use may be
@@ -17,7 +18,7 @@ use alloc::{format, vec::Vec};
 pub struct Registers<'a> {
     /// The address within the request's space: 64 bits, or for `Shared` either 32 or 64.
     pub address: &'a str,
-    /// The operand, or the value to write. A shift's count has 32 bits.
+    /// The operand, or the value to write. A shift's count and a bit's number have 32 bits.
     pub value: &'a str,
     /// The value that a compare-and-swap expects.
     pub current: &'a str,
@@ -29,7 +30,7 @@ impl Type {
     /// How many PTX registers hold a value, and the bits in each.
     pub const fn registers(self) -> (usize, usize) {
         match (self, self.size()) {
-            (Self::F32x2 | Self::F32x4, size) => (size / 4, 32),
+            (_, size) if vector_part(self).is_some() => (size / 4, 32),
             (_, 16) => (2, 64),
             (_, 1) => (1, 16),
             (_, size) => (1, 8 * size),
@@ -94,10 +95,11 @@ impl<'a> Bound<'a> {
             )?,
             value: names("value", registers.value, count(operation.operand(ty)))?,
             current: names("current", registers.current, count(compared))?,
-            result: names("result", registers.result, count(operation.returns().then_some(ty)))?,
+            result: names("result", registers.result, count(operation.result(ty)))?,
             is_direct: is_one_instruction && ty.registers().0 == 1 && ty.size() > 1,
         };
         let inputs = [&bound.address, &bound.value, &bound.current];
+        bound.is_direct &= !operation.is_on_bit() && operation.op() != Some(Op::Neg);
         bound.is_direct &= !inputs.into_iter().flatten().any(|name| bound.result.contains(name));
         Ok(bound)
     }
@@ -111,10 +113,15 @@ impl<'a> Bound<'a> {
             text.alias("#d_at", address);
         }
         match (self.operation.op(), &self.value[..]) {
-            (Some(Op::Inc | Op::Dec), _) if self.ty.size() == 16 => {
-                text.put("mov.b64 #d_v, 1; mov.b64 #d_v_hi, 0;")
+            (Some(Op::Inc | Op::Dec), _) => self.constant(text, 1),
+            (Some(Op::Not), _) if self.ty == Type::Bool => self.constant(text, 1),
+            (Some(Op::Not), _) => self.constant(text, u128::MAX >> (128 - 8 * self.ty.size())),
+            (Some(Op::Neg), _) => {
+                if let Some(bit) = Op::Neg.flips(Some(self.ty)) {
+                    self.constant(text, bit);
+                }
             }
-            (Some(Op::Inc | Op::Dec), _) => text.put("mov.bW #w_v, 1;"),
+            (Some(op), [bit]) if self.operation.is_on_bit() => self.read_bit(text, op, bit),
             (Some(Op::Shl | Op::Shr), [count]) => {
                 put!(text, "and.b32 #r_count, {count}, {};", 8 * self.ty.size() - 1);
             }
@@ -123,6 +130,27 @@ impl<'a> Bound<'a> {
         self.read_value(text, "current", &self.current);
         if let ([result], true) = (&self.result[..], self.is_direct) {
             text.alias(&format!("#w_{}", self.result_name()), result);
+        }
+    }
+
+    fn constant(&self, text: &mut Text, value: u128) {
+        let literal = |bits: u64| if bits < 10 { format!("{bits}") } else { format!("{bits:#x}") };
+        put!(text, "mov.bW #w_v, {};", literal(value as u64));
+        if self.ty.size() == 16 {
+            put!(text, "mov.b64 #d_v_hi, {};", literal((value >> 64) as u64));
+        }
+    }
+
+    /// Sets `#w_bit` to the one bit, and the operand to that or, for `and`, to all the others.
+    fn read_bit(&self, text: &mut Text, op: Op, number: &str) {
+        let bits = 8 * self.ty.size();
+        let flip = if op == Op::And { u64::MAX >> 64usize.saturating_sub(bits) } else { 0 };
+        put!(text, "and.b32 #r_count, {number}, {};", bits - 1);
+        put!(text, "shl.bW #w_bit, 1, #r_count; xor.bW #w_v, #w_bit, {flip:#x};");
+        if bits == 128 {
+            // A count of 64 or more, which a negative one is too, shifts the bit out.
+            text.put("sub.u32 #r_count, #r_count, 64; shl.b64 #d_bit_hi, 1, #r_count;");
+            put!(text, "xor.b64 #d_v_hi, #d_bit_hi, {flip:#x};");
         }
     }
 
@@ -146,6 +174,13 @@ impl<'a> Bound<'a> {
         let ours = self.result_name();
         match self.result[..] {
             [_] if self.is_direct => {}
+            [name] if self.operation.is_on_bit() => {
+                text.put("and.bW #w_bit, #w_bit, #w_old;");
+                if self.ty.size() == 16 {
+                    text.put("and.b64 #d_bit_hi, #d_bit_hi, #d_old_hi; or.b64 #d_bit, #d_bit, #d_bit_hi;");
+                }
+                put!(text, "setp.ne.bW #p_set, #w_bit, 0; selp.b16 {name}, 1, 0, #p_set;");
+            }
             [name] if self.ty == Type::Bool => put!(text, "min.u16 {name}, #h_{ours}, 1;"),
             [name] => put!(text, "mov.bW {name}, #w_{ours};"),
             _ => {

@@ -46,7 +46,7 @@ pub enum Lowering {
     MaskedWord,
     /// One integer instruction on the float's bits, and a retry only if the cell held a NaN.
     FloatBits,
-    /// One instruction for each element of the vector.
+    /// One instruction for each element of the vector, or for each pair of halves.
     PerElement,
     /// A compare-and-swap loop.
     Loop,
@@ -62,7 +62,7 @@ impl fmt::Display for Lowering {
             Self::FloatBits => {
                 "one instruction on the float's bits, retried only if the cell held a NaN"
             }
-            Self::PerElement => "one instruction for each element",
+            Self::PerElement => "one instruction for each element, or pair of halves",
             Self::Loop => "a compare-and-swap loop",
             Self::Private => "plain accesses, atomic against no other thread",
         })
@@ -115,9 +115,10 @@ impl Request {
         if self.access().is_private() == Answer::Yes {
             return Ok(Lowering::Private);
         }
+        let (asked, (operation, ty)) = (ty, operation.in_memory(ty));
         let is_wide = lowering::is_wide(ty.size(), operation.op(), Some(ty), self.scope);
         if is_wide && operation != Operation::Fence && !self.target().has(Target::WIDE) {
-            return Err(Error::TooWide { ty, arch });
+            return Err(Error::TooWide { ty: asked, arch });
         }
         let strategy = match (operation, operation.op()) {
             (_, Some(op)) => Strategy::of_arithmetic(op, Some(ty), self.target()),
@@ -129,7 +130,9 @@ impl Request {
         };
         let has_vector = lowering::form(Op::Add, ty, self.target()).is_some()
             && self.access().is_global() != Answer::No;
+        let part = Strategy::of_arithmetic(Op::Add, lowering::vector_part(ty), self.target());
         Ok(match strategy {
+            Strategy::Vector if !has_vector && part == Strategy::Loop => Lowering::Loop,
             Strategy::Vector if !has_vector => Lowering::PerElement,
             Strategy::Native | Strategy::Vector => Lowering::Instruction,
             Strategy::MaskedWord | Strategy::MaskedWordThenLoop => Lowering::MaskedWord,
@@ -146,10 +149,11 @@ impl Request {
     pub fn emit(&self, registers: &Registers<'_>) -> Result<Snippet, Error> {
         let is_direct = self.lowering()? == Lowering::Instruction;
         let registers = Bound::new(registers, self.operation, self.ty, is_direct)?;
-        let mut text = Text::new(self.ty, first_version(self.arch)?);
+        let (operation, ty) = self.operation.in_memory(self.ty);
+        let mut text = Text::new(ty, first_version(self.arch)?);
         registers.read(&mut text);
-        Sequence { text: &mut text, ty: self.ty, access: self.access(), target: self.target() }
-            .operation(self.operation);
+        Sequence { text: &mut text, ty, access: self.access(), target: self.target() }
+            .operation(operation);
         registers.write(&mut text);
         Ok(text.finish())
     }

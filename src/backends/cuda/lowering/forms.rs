@@ -3,6 +3,7 @@
 //!
 //! PTX has no subtraction, no signed 64-bit add, no scalar float minimum or maximum, no 64-bit
 //! `inc`, and no integer arithmetic below 32 bits. Each form here exists as `atom` and as `red`.
+//! Its `min` and `max` on vectors of halves are left out: they do not keep a NaN's bits, as ours do.
 
 use super::target::Target;
 use crate::enums::{Op, Type};
@@ -43,6 +44,10 @@ macro_rules! native_forms {
             // Global memory only.
             add_f32x2   Add        [F32x2]                        "add.v2.f32"       vector2   90  81;
             add_f32x4   Add        [F32x4]                        "add.v4.f32"       vector4   90  81;
+            add_f16x4   Add        [F16x4]                 "add.noftz.v2.f16x2"      vector2   90  81;
+            add_f16x8   Add        [F16x8]                 "add.noftz.v4.f16x2"      vector4   90  81;
+            add_bf16x4  Add        [Bf16x4]                "add.noftz.v2.bf16x2"     vector2   90  81;
+            add_bf16x8  Add        [Bf16x8]                "add.noftz.v4.bf16x2"     vector4   90  81;
         }
     };
 }

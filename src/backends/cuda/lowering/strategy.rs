@@ -69,6 +69,8 @@ pub(crate) const fn identity(op: Op) -> u32 {
 pub(crate) const fn vector_part(ty: Type) -> Option<Type> {
     match ty {
         Type::F32x2 | Type::F32x4 => Some(Type::F32),
+        Type::F16x4 | Type::F16x8 => Some(Type::F16x2),
+        Type::Bf16x4 | Type::Bf16x8 => Some(Type::Bf16x2),
         _ => None,
     }
 }
@@ -90,6 +92,8 @@ pub(crate) const fn sign_bits(ty: Type) -> u128 {
         Type::F64 => 1 << 63,
         Type::F32x2 => 1 << 63 | 1 << 31,
         Type::F32x4 => 1 << 127 | 1 << 95 | 1 << 63 | 1 << 31,
+        Type::F16x4 | Type::Bf16x4 => 0x8000_8000_8000_8000,
+        Type::F16x8 | Type::Bf16x8 => 0x8000_8000_8000_8000_8000_8000_8000_8000,
         _ => 0,
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use atomscope::emit::Scope;
 use fastrand::Rng;
-use programs::{CELLS, Program, WAYS, Way, Writer, idle};
+use programs::{CELLS, Program, SIGNALS, Signal, Writer, idle};
 use std::{fmt, iter::repeat_n};
 
 /// A launch runs this many copies of the program, one in each lane.
@@ -27,7 +27,7 @@ type Results = Vec<Vec<u128>>;
 
 pub(super) struct Litmus {
     program: Program,
-    way: &'static Way,
+    signal: &'static Signal,
     scope: Scope,
     /// The narrowest scope that includes all the threads.
     apart: Scope,
@@ -42,14 +42,14 @@ pub(super) fn all(arch: u32, is_embedded: bool) -> Vec<Litmus> {
         })
         .collect();
     let mut tests = Vec::new();
-    for (way, &scope) in
-        WAYS.iter().flat_map(|way| Scope::ALL.iter().map(move |scope| (way, scope)))
+    for (signal, &scope) in
+        SIGNALS.iter().flat_map(|signal| Scope::ALL.iter().map(move |scope| (signal, scope)))
     {
         let (inside, outside) =
             distances.split_at(distances.partition_point(|&apart| apart as u8 <= scope as u8));
         for &apart in inside.last().into_iter().chain(outside.first()) {
-            let programs = Writer { way, scope }.programs().into_iter();
-            let candidates = programs.map(|program| Litmus { program, way, scope, apart });
+            let programs = Writer { signal, scope }.programs().into_iter();
+            let candidates = programs.map(|program| Litmus { program, signal, scope, apart });
             tests.extend(
                 candidates
                     .filter(|test| test.is_forbidden() || (is_embedded && test.must_show(arch))),
@@ -66,8 +66,9 @@ impl Litmus {
 
     /// The call that raises the flag, which the test is about.
     pub(super) fn subject(&self) -> &'static Case {
-        let is_write =
-            |case: &&Case| (case.subject, case.method) == (self.way.subject, self.way.write.0);
+        let is_write = |case: &&Case| {
+            (case.subject, case.method) == (self.signal.subject, self.signal.write.0)
+        };
         self.cases().filter(is_write).last().expect("every program writes its flag")
     }
 
@@ -104,7 +105,7 @@ impl Litmus {
                 *step = Step::new(access.case, slot, 0, access.value, access.current);
             }
         }
-        let slots: [Slot; CELLS] = [[self.way.start, 0], [self.way.start, 0], [0, 0], [0, 0]];
+        let slots: [Slot; CELLS] = [[self.signal.start, 0], [self.signal.start, 0], [0, 0], [0, 0]];
         let (blocks, spread) = match self.apart {
             Scope::Block => (1, Spread::OneDevice),
             Scope::Cluster => (threads.len(), Spread::OneCluster),
@@ -140,8 +141,9 @@ impl Litmus {
                 .map(|(lane, calls)| &outcome.results[lane * each + delays[lane]..][..calls.len()]);
             results.map(<[_]>::to_vec).collect::<Vec<_>>()
         };
-        let weak =
-            (0..COPIES).map(copy).find(|results| (self.program.is_weak)(self.way.start, results));
+        let weak = (0..COPIES)
+            .map(copy)
+            .find(|results| (self.program.is_weak)(self.signal.start, results));
         Ok((weak, outcome))
     }
 
@@ -181,11 +183,11 @@ impl Litmus {
 
 impl fmt::Display for Litmus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { program, way, scope, apart } = self;
+        let Self { program, signal, scope, apart } = self;
         write!(
             f,
             "litmus {} {} {scope}, {}, across one {apart}",
-            way.write.0, way.subject, program.name
+            signal.write.0, signal.subject, program.name
         )
     }
 }

@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::LazyLock};
 type Use = (&'static str, u128, u128);
 
 /// How a flag is raised and looked at, through one way of lowering.
-pub(super) struct Way {
+pub(super) struct Signal {
     pub subject: &'static str,
     pub start: u128,
     pub write: Use,
@@ -21,32 +21,36 @@ pub(super) struct Way {
 const ONE: u128 = 1f32.to_bits() as u128;
 const TWO: u128 = 2f32.to_bits() as u128;
 
-const fn way(
+const fn signal(
     subject: &'static str,
     start: u128,
     write: Use,
     read: Use,
     follow: Option<Use>,
-) -> Way {
-    Way { subject, start, write, read, follow }
+) -> Signal {
+    Signal { subject, start, write, read, follow }
 }
 
-const fn rmw(subject: &'static str, method: &'static str, [first, idle, second]: [u128; 3]) -> Way {
-    way(subject, 0, (method, first, 0), (method, idle, 0), Some((method, second, 0)))
+const fn rmw(
+    subject: &'static str,
+    method: &'static str,
+    [first, idle, second]: [u128; 3],
+) -> Signal {
+    signal(subject, 0, (method, first, 0), (method, idle, 0), Some((method, second, 0)))
 }
 
 /// The reader's compare-and-swap always fails, so its failure order is what acquires.
-const fn compared(subject: &'static str) -> Way {
+const fn compared(subject: &'static str) -> Signal {
     const CAS: &str = "compare_exchange";
-    way(subject, 0, (CAS, 1, 0), (CAS, 9, 9), Some((CAS, 2, 1)))
+    signal(subject, 0, (CAS, 1, 0), (CAS, 9, 9), Some((CAS, 2, 1)))
 }
 
 #[rustfmt::skip]
-pub(super) static WAYS: [Way; 16] = [
-    way("u32", 0, ("store", 1, 0), ("load", 0, 0), Some(("fetch_add", 1, 0))),
-    way("u32", 0, ("add", 1, 0), ("load", 0, 0), None),
-    way("u32", 0, ("swap", 1, 0), ("load", 0, 0), Some(("swap", 2, 0))),
-    way("u32", 1, ("fetch_mul", 3, 0), ("fetch_mul", 1, 0), Some(("fetch_mul", 5, 0))),
+pub(super) static SIGNALS: [Signal; 16] = [
+    signal("u32", 0, ("store", 1, 0), ("load", 0, 0), Some(("fetch_add", 1, 0))),
+    signal("u32", 0, ("add", 1, 0), ("load", 0, 0), None),
+    signal("u32", 0, ("swap", 1, 0), ("load", 0, 0), Some(("swap", 2, 0))),
+    signal("u32", 1, ("fetch_mul", 3, 0), ("fetch_mul", 1, 0), Some(("fetch_mul", 5, 0))),
     rmw("u32", "fetch_add", [1, 0, 1]),
     rmw("u32", "raise_to", [1, 0, 2]),
     rmw("u32", "try_update", [1, 0, 5]),
@@ -61,7 +65,7 @@ pub(super) static WAYS: [Way; 16] = [
     rmw("locked16", "fetch_add", [1, 0, 1]),
 ];
 
-/// One call of a program, on cell 0 or 1 of the way's type, or on the `u32` cell [`DATA`].
+/// One call of a program, on cell 0 or 1 of the signal's type, or on the `u32` cell [`DATA`].
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub case: &'static Case,
@@ -99,9 +103,9 @@ static GLOBAL: LazyLock<HashMap<Key, &Case>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Builds one way's programs at one scope.
+/// Builds one signal's programs at one scope.
 pub(super) struct Writer {
-    pub way: &'static Way,
+    pub signal: &'static Signal,
     pub scope: Scope,
 }
 
@@ -126,12 +130,12 @@ fn access(
 
 impl Writer {
     fn flag(&self, what: Use, order: Order, cell: usize) -> Option<Access> {
-        access(self.way.subject, what, order, self.scope, cell)
+        access(self.signal.subject, what, order, self.scope, cell)
     }
 
     fn load(&self, order: Order, cell: usize) -> Option<Access> {
         // A vector's add is atomic for each element, and the flag is its first.
-        let subject = self.way.subject.trim_end_matches("x2");
+        let subject = self.signal.subject.trim_end_matches("x2");
         access(subject, ("load", 0, 0), order, self.scope, cell)
     }
 
@@ -169,8 +173,8 @@ impl Writer {
         Some(Program {
             name: format!("message passing, {release} to {acquire}"),
             threads: vec![
-                vec![Self::data("store")?, self.flag(self.way.write, release, 0)?],
-                vec![self.flag(self.way.read, acquire, 0)?, Self::data("load")?],
+                vec![Self::data("store")?, self.flag(self.signal.write, release, 0)?],
+                vec![self.flag(self.signal.read, acquire, 0)?, Self::data("load")?],
             ],
             is_strong: release != Relaxed && acquire != Relaxed,
             is_weak: misses_data,
@@ -179,9 +183,9 @@ impl Writer {
 
     fn fence_pair(&self, release: Order, acquire: Order) -> Option<Program> {
         let writer =
-            [Self::data("store"), self.fence(release), self.flag(self.way.write, Relaxed, 0)];
+            [Self::data("store"), self.fence(release), self.flag(self.signal.write, Relaxed, 0)];
         let reader =
-            [self.flag(self.way.read, Relaxed, 0), self.fence(acquire), Self::data("load")];
+            [self.flag(self.signal.read, Relaxed, 0), self.fence(acquire), Self::data("load")];
         Some(Program {
             name: format!("fence pair, {release} to {acquire}"),
             threads: [writer, reader].map(|calls| calls.into_iter().flatten().collect()).into(),
@@ -194,7 +198,7 @@ impl Writer {
     fn release_sequence(&self, release: Order, acquire: Order) -> Option<Program> {
         let mut program = self.message_passing(release, acquire)?;
         program.name = format!("release sequence, {release} to {acquire}");
-        program.threads.push(vec![self.flag(self.way.follow?, Relaxed, 0)?]);
+        program.threads.push(vec![self.flag(self.signal.follow?, Relaxed, 0)?]);
         program.is_weak =
             |start, r| misses_data(start, r) && r[2][0] != start && r[1][0] != r[2][0];
         Some(program)
@@ -202,7 +206,7 @@ impl Writer {
 
     fn store_buffering(&self, write: Order, read: Order) -> Option<Program> {
         let thread = |ours: usize| {
-            Some(vec![self.flag(self.way.write, write, ours)?, self.load(read, 1 - ours)?])
+            Some(vec![self.flag(self.signal.write, write, ours)?, self.load(read, 1 - ours)?])
         };
         Some(Program {
             name: format!("store buffering, {write} and {read}"),
@@ -226,7 +230,7 @@ impl Writer {
 
     /// Independent reads of independent writes: two readers see them in opposite orders.
     fn iriw(&self, write: Order, read: Order) -> Option<Program> {
-        let writer = |cell| Some(vec![self.flag(self.way.write, write, cell)?]);
+        let writer = |cell| Some(vec![self.flag(self.signal.write, write, cell)?]);
         let reader =
             |first: usize| Some(vec![self.load(read, first)?, self.load(read, 1 - first)?]);
         Some(Program {

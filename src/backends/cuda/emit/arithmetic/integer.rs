@@ -22,6 +22,7 @@ pub(super) fn apply(text: &mut Text, op: Op, ty: Type) {
         Op::Mul => put!(text, "mul.lo.T #w_new, {old}, {v};"),
         Op::And | Op::Or | Op::Xor => put!(text, "{op}.bW #w_new, {old}, {v};"),
         Op::Nand => put!(text, "and.bW #w_new, {old}, {v}; not.bW #w_new, #w_new;"),
+        Op::Neg => put!(text, "neg.sW #w_new, {old};"),
         Op::Shl => put!(text, "shl.bW #w_new, {old}, #r_count;"),
         Op::Shr => put!(text, "shr.T #w_new, {old}, #r_count;"),
         Op::IncMod => put!(

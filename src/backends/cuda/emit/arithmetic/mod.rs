@@ -10,6 +10,7 @@ use super::{
     Op, Type,
     text::{Text, put},
 };
+use crate::backends::cuda::lowering::vector_part;
 
 pub(super) fn apply(text: &mut Text, op: Op, ty: Type) {
     let op = match op {
@@ -17,22 +18,36 @@ pub(super) fn apply(text: &mut Text, op: Op, ty: Type) {
         Op::Dec => Op::Sub,
         other => other,
     };
-    let (element, class) = match ty {
-        Type::U128 | Type::I128 => return wide::apply(text, op, ty),
-        Type::F16 | Type::Bf16 | Type::F32 | Type::F64 => {
-            return float::apply(text, op, ty, "w", "");
+    match (ty, vector_part(ty)) {
+        (Type::U128 | Type::I128, _) => wide::apply(text, op, ty),
+        _ if ty.is_float() => float::apply(text, op, ty, "w", ""),
+        (Type::F16x2 | Type::Bf16x2, _) => apply_to_part(text, op, ty, ""),
+        (_, Some(part)) => {
+            unpack(text, ty, "old");
+            unpack(text, ty, "v");
+            for index in &["0", "1", "2", "3"][..ty.size() / 4] {
+                apply_to_part(text, op, part, index);
+            }
+            pack(text, ty, "new");
         }
-        Type::F16x2 => (Type::F16, "h"),
-        Type::Bf16x2 => (Type::Bf16, "h"),
-        Type::F32x2 | Type::F32x4 => (Type::F32, "r"),
-        _ => return integer::apply(text, op, ty),
-    };
-    unpack(text, ty, "old");
-    unpack(text, ty, "v");
-    for index in &["0", "1", "2", "3"][..ty.size() / element.size()] {
-        float::apply(text, op, element, class, index);
+        _ => integer::apply(text, op, ty),
     }
-    pack(text, ty, "new");
+}
+
+/// Works on the 32-bit registers whose names end in `index`: an `f32`, or a pair of halves.
+pub(super) fn apply_to_part(text: &mut Text, op: Op, part: Type, index: &str) {
+    let element = match part {
+        Type::F16x2 => Type::F16,
+        Type::Bf16x2 => Type::Bf16,
+        _ => return float::apply(text, op, part, "r", index),
+    };
+    for name in ["old", "v"] {
+        put!(text, "mov.b32 {{#h_{name}0, #h_{name}1}}, #r_{name}{index};");
+    }
+    for half in ["0", "1"] {
+        float::apply(text, op, element, "h", half);
+    }
+    put!(text, "mov.b32 #r_new{index}, {{#h_new0, #h_new1}};");
 }
 
 pub(super) fn trap_on_zero(text: &mut Text, ty: Type) {
@@ -43,10 +58,9 @@ pub(super) fn trap_on_zero(text: &mut Text, ty: Type) {
     text.put("@#p_zero trap;");
 }
 
-/// Splits the vector `name` into the elements `name0`, `name1` and so on.
+/// Splits the vector `name` into the 32-bit parts `name0`, `name1` and so on.
 pub(super) fn unpack(text: &mut Text, ty: Type, name: &str) {
-    let class = if ty.size() == 4 { 'h' } else { 'r' };
-    put!(text, "mov.bW {{#{class}_{name}0, #{class}_{name}1}}, #w_{name};");
+    put!(text, "mov.bW {{#r_{name}0, #r_{name}1}}, #w_{name};");
     if ty.size() == 16 {
         put!(text, "mov.b64 {{#r_{name}2, #r_{name}3}}, #d_{name}_hi;");
     }
@@ -54,8 +68,7 @@ pub(super) fn unpack(text: &mut Text, ty: Type, name: &str) {
 
 /// The reverse of [`unpack`].
 pub(super) fn pack(text: &mut Text, ty: Type, name: &str) {
-    let class = if ty.size() == 4 { 'h' } else { 'r' };
-    put!(text, "mov.bW #w_{name}, {{#{class}_{name}0, #{class}_{name}1}};");
+    put!(text, "mov.bW #w_{name}, {{#r_{name}0, #r_{name}1}};");
     if ty.size() == 16 {
         put!(text, "mov.b64 #d_{name}_hi, {{#r_{name}2, #r_{name}3}};");
     }

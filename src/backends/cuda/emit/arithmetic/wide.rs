@@ -15,6 +15,7 @@ pub(super) fn apply(text: &mut Text, op: Op, ty: Type) {
              mad.lo.u64 #d_new_hi, #d_old, #d_v_hi, #d_new_hi;
              mad.lo.u64 #d_new_hi, #d_old_hi, #d_v, #d_new_hi;",
         ),
+        Op::Neg => text.put("sub.cc.u64 #d_new, 0, #d_old; subc.u64 #d_new_hi, 0, #d_old_hi;"),
         Op::Div | Op::Rem => divide(text, op, ty),
         Op::Min | Op::Max => {
             less(text, ".T", "old", "v");

@@ -210,7 +210,7 @@ impl Sequence<'_> {
             self.issue(form, access, returns.then_some(&list("old")), address, &list("v"));
             self.text.put(if_tested("bra ^added; ^by_element:"));
         }
-        let form = self.form(Op::Add, part);
+        let form = lowering::form(Op::Add, part, self.target);
         for i in parts.clone().filter(|_| is_whole != Answer::Yes) {
             let address = if self.access.space == Space::Generic {
                 put!(self.text, "add.u64 #d_part, #d_at, {};", 4 * i);
@@ -219,14 +219,41 @@ impl Sequence<'_> {
                 format!("#d_at+{}", 4 * i)
             };
             let old = format!("#r_old{i}");
-            self.issue(form, self.access, returns.then_some(&old), &address, &format!("#r_v{i}"));
+            match form {
+                Some(form) => self.issue(
+                    form,
+                    self.access,
+                    returns.then_some(&old),
+                    &address,
+                    &format!("#r_v{i}"),
+                ),
+                None => self.add_by_loop(part, i, &address),
+            }
         }
         self.text.put(if_tested("^added:"));
-        for i in parts.filter(|_| needs_new) {
-            self.sum(form, &format!("#r_new{i}"), &format!("#r_old{i}"), &format!("#r_v{i}"));
+        if let (Some(form), true) = (form, needs_new) {
+            for i in parts {
+                self.sum(form, &format!("#r_new{i}"), &format!("#r_old{i}"), &format!("#r_v{i}"));
+            }
         }
         if returns {
             arithmetic::pack(self.text, self.ty, if needs_new { "new" } else { "old" });
         }
+    }
+
+    /// Adds to the vector's part number `i`, and sets that part of `old` and of `new`.
+    fn add_by_loop(&mut self, part: Type, i: usize, address: &str) {
+        let load = self.qualifiers(self.access.first_load(false).reading());
+        let (exchange, retry) = (self.qualifiers(self.access.reading()), self.text.label("retry"));
+        put!(
+            self.text,
+            "ld{load}.b32 #r_old{i}, [{address}]; {retry}: mov.b32 #r_seen, #r_old{i};"
+        );
+        arithmetic::apply_to_part(self.text, Op::Add, part, &format!("{i}"));
+        put!(
+            self.text,
+            "atom{exchange}.cas.b32 #r_old{i}, [{address}], #r_seen, #r_new{i};
+             setp.eq.b32 #p_same, #r_old{i}, #r_seen; @!#p_same bra {retry};"
+        );
     }
 }
