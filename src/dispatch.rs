@@ -120,15 +120,27 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const
     // SAFETY: the caller vouches for `cell`.
     unsafe {
         if !backends::is_private::<_, A>(cell) {
-            if const { F::KIND.flips(T::KIND).is_none() } {
-                return backends::modify::<T, F, A, RETURNS>(cell, operand);
-            }
-            let bit = Raw(Bits::narrow(F::KIND.flips(T::KIND).unwrap_or_default()));
-            return backends::modify::<_, Xor, A, RETURNS>(cell, bit);
+            return modify_atomically::<T, F, A, RETURNS>(cell, operand);
         }
         let change = Change::by::<T, F>(backends::read::<_, A>(cell), operand);
         backends::write::<_, A>(cell, change.new);
         change
+    }
+}
+
+/// To negate a float, any back end's `xor` will do.
+#[inline(always)]
+unsafe fn modify_atomically<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
+    cell: *mut T::Word,
+    operand: T,
+) -> Change<T::Word> {
+    // SAFETY: the caller vouches for `cell`.
+    unsafe {
+        if const { F::KIND.flips(T::KIND).is_none() } {
+            return backends::modify::<T, F, A, RETURNS>(cell, operand);
+        }
+        let bit = Raw(Bits::narrow(F::KIND.flips(T::KIND).unwrap_or_default()));
+        backends::modify::<_, Xor, A, RETURNS>(cell, bit)
     }
 }
 

@@ -26,6 +26,7 @@
 //! | share a value of 1 to 16 bytes | [`Atomic`], or the `atomic_*` functions over raw pointers |
 //! | share a larger one | [`Locked`] |
 //! | use your own type | [`Custom`], and [`op::Supports`] for arithmetic |
+//! | convert and compute with `f16` and `bf16` | the trait `Half`, behind the feature `half` |
 //! | be generic over the type | [`Value`], [`Number`], [`Integer`], [`Unsigned`], [`Float`] |
 //! | generate PTX as text | the `emit` module, behind the feature of that name |
 //!
@@ -48,6 +49,9 @@
 //! crate of the project.
 
 #![no_std]
+// rustc follows calls to a fraction of this depth when it inlines. A method whose calls go deeper is
+// itself inlined early, and the error for a refused call then loses its place in the user's code.
+#![recursion_limit = "256"]
 // Only a crate's root can ask for these. `backends` picks the vendor.
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
@@ -90,9 +94,6 @@ backends::on_host! {
 
 /// All that most code needs: `use atomscope::prelude::*`.
 pub mod prelude {
-    #[cfg(feature = "half")]
-    #[doc(no_inline)]
-    pub use crate::Half as _;
     #[doc(no_inline)]
     pub use crate::{
         Atomic, Float, Integer, Locked, Number, Unsigned, Value, functions::*, order::*, scope::*,

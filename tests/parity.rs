@@ -118,6 +118,54 @@ fn a_damaged_neighbour_is_caught() {
 }
 
 #[test]
+fn add_fetch_may_return_another_nan_than_it_stored() {
+    // As if the adder in registers gave a NaN of its own.
+    fn plant(ptx: String) -> String {
+        let line = |line: &str| match line.trim().strip_prefix("add.rn.f64 ") {
+            Some(operands) => {
+                let sum = operands.split(',').next().unwrap();
+                format!(
+                    "{line}\n{{ .reg .pred %nan; setp.nan.f64 %nan, {sum}, {sum}; \
+                     @%nan mov.b64 {sum}, 0xfff8000000000123; }}\n"
+                )
+            }
+            None => format!("{line}\n"),
+        };
+        assert!(ptx.contains("add.rn.f64 "));
+        ptx.lines().map(line).collect()
+    }
+    let filter = "add_fetch f64 relaxed device global alone";
+    assert_agrees(&on_sim(Suite::new().filter(filter).tamper(plant)), 1);
+    caught(filter, |ptx| ptx.replace("add.rn.f64 ", "sub.rn.f64 "));
+}
+
+#[test]
+fn a_bit_that_two_threads_both_win_is_caught() {
+    let mismatch = caught("bit_set u32 relaxed device global contended", |ptx| {
+        let line = |line: &str| match line.trim().strip_prefix("atom.relaxed.gpu.global.or.b32 ") {
+            Some(operands) => {
+                format!("{line}\nmov.b32 {}, 0;\n", operands.split(',').next().unwrap())
+            }
+            None => format!("{line}\n"),
+        };
+        ptx.lines().map(line).collect()
+    });
+    assert!(mismatch.expected.contains("some order of the calls"), "{mismatch}");
+}
+
+/// The sample is of the first release, made on the simulator, with one input kept for each call.
+#[test]
+fn a_stored_record_opens_whole_and_replays() {
+    let text = include_str!("first.record").replace("\r\n", "\n");
+    let record: atomscope_parity::Record = text.parse().unwrap();
+    assert_eq!(
+        (record.to_string(), record.inputs()),
+        (text.clone(), text.matches("call ").count())
+    );
+    assert_eq!(record.replay().unwrap(), [""; 0]);
+}
+
+#[test]
 fn a_dropped_order_is_caught() {
     caught("litmus fetch_or u8 device, message", |ptx| {
         ptx.replace("atom.release.", "atom.relaxed.")

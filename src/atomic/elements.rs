@@ -39,8 +39,9 @@ impl<T: Float, Sp: Space> Atomic<T, Sp> {
         {
             return vector.add(values, order, scope);
         }
-        for (cell, value) in cells.iter().zip(values) {
-            cell.add(value, order, scope);
+        // By index: with iterators the values go through the stack on a GPU.
+        for i in 0..N {
+            cells[i].add(values[i], order, scope);
         }
     }
 
@@ -60,8 +61,8 @@ impl<T: Float, Sp: Space> Atomic<T, Sp> {
         {
             return vector.fetch_add(values, order, scope);
         }
-        for (cell, value) in cells.iter().zip(&mut values) {
-            *value = cell.fetch_add(*value, order, scope);
+        for i in 0..N {
+            values[i] = cells[i].fetch_add(values[i], order, scope);
         }
         values
     }

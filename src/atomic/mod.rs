@@ -178,7 +178,7 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     /// and 8 bytes on some microcontrollers.
     #[inline]
     pub fn is_lock_free() -> bool {
-        backends::is_lock_free::<T::Word>()
+        backends::is_lock_free(size_of::<T::Word>())
     }
 
     #[inline(always)]

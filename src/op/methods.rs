@@ -59,7 +59,9 @@ macro_rules! bit_methods {
         #[inline(always)]
         pub fn $name<O: Order, S: Scope>(&self, bit: u32, order: O, scope: S) -> bool {
             const { Self::check_op::<op::Or, S>() };
-            let mask = <$mask as num_traits::One>::one() << (bit as usize % (8 * size_of::<$mask>()));
+            let bit = bit as usize % (8 * size_of::<$mask>());
+            // In two steps: LLVM 22 gets `!(1u128 << bit)` wrong in PTX, by making a rotation of it.
+            let mask = <$mask as num_traits::One>::one() << (bit % 64) << (bit / 64 * 64);
             $bits(self.$fetch($($not)? mask, order, scope)) & mask == mask
         }
     };

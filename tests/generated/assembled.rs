@@ -169,7 +169,7 @@ impl Entry {
 }
 
 /// The text from the end of `start` to the next `end`.
-fn section<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+pub(crate) fn section<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     let (_, rest) = text.split_once(start).unwrap_or_else(|| panic!("there is no `{start}`"));
     rest.split(end).next().unwrap()
 }
@@ -204,5 +204,5 @@ macro_rules! architectures {
     )*}};
 }
 
-// The macros write the same for sm_70 to sm_89, and from sm_90 on.
+// The macros write the same atomics for sm_70 to sm_89, and from sm_90 on.
 architectures!(75 from 70, 80 from 70, 90 from 90, 100 from 90);

@@ -34,7 +34,7 @@ pub(crate) fn calls(entry: Entry, arch: u32) -> Vec<(Operation, Type)> {
                     forms.entry(opcode.to_owned()).or_insert((op, ty));
                 }
             }
-            assert_eq!(forms.len(), if arch < 90 { 22 } else { 26 });
+            assert_eq!(forms.len(), if arch < 90 { 22 } else { 30 });
             let natives =
                 forms.into_values().flat_map(|(op, ty)| [(OpFetch(op), ty), (Op(op), ty)]);
             let exchanges =
@@ -52,8 +52,10 @@ pub(crate) fn calls(entry: Entry, arch: u32) -> Vec<(Operation, Type)> {
 /// The request on registers that [`module_of`] declares, of the types that a generator would use.
 fn snippet(request: Request, operation: Operation, ty: Type) -> Snippet {
     let value = registers("value", operation.operand(ty).unwrap_or(ty)).join(", ");
-    let (current, result) =
-        (registers("current", ty).join(", "), registers("result", ty).join(", "));
+    let (current, result) = (
+        registers("current", ty).join(", "),
+        registers("result", operation.result(ty).unwrap_or(ty)).join(", "),
+    );
     request
         .emit(&Registers { address: "%cell", value: &value, current: &current, result: &result })
         .unwrap()
@@ -63,6 +65,7 @@ fn register_type(ty: Type) -> String {
     let kind = match ty {
         Type::F32 | Type::F64 | Type::F32x2 | Type::F32x4 => 'f',
         Type::F16 | Type::Bf16 | Type::F16x2 | Type::Bf16x2 => 'b',
+        Type::F16x4 | Type::F16x8 | Type::Bf16x4 | Type::Bf16x8 => 'b',
         _ => 'u',
     };
     format!("{kind}{}", ty.registers().1)
@@ -75,7 +78,10 @@ fn registers(role: &str, ty: Type) -> Vec<String> {
 type Call = (Request, Operation, Type);
 
 /// A module of exactly the PTX version that its snippets say they need.
-fn module_of(arch: u32, entries: impl IntoIterator<Item = (String, Vec<Call>)>) -> String {
+pub(crate) fn module_of(
+    arch: u32,
+    entries: impl IntoIterator<Item = (String, Vec<Call>)>,
+) -> String {
     let (mut text, mut version) = (String::new(), (0, 0));
     for (name, calls) in entries {
         text += &format!(
@@ -94,6 +100,7 @@ fn module_of(arch: u32, entries: impl IntoIterator<Item = (String, Vec<Call>)>) 
             let snippet = snippet(request, operation, ty);
             version = version.max(snippet.ptx_version());
             text += snippet.text();
+            let ty = operation.result(ty).unwrap_or(ty);
             for (i, name) in
                 registers("result", ty).iter().enumerate().filter(|_| operation.returns())
             {

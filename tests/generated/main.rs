@@ -3,4 +3,7 @@
 mod assembled;
 mod emitter;
 mod from_rust;
+mod inline;
+mod positions;
 mod support_table;
+mod targets;

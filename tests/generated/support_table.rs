@@ -1,6 +1,12 @@
 //! Keeps the tables in `docs/support.md` true.
 
+use crate::{
+    assembled::{Entry, Kind, section},
+    emitter,
+    positions::Flow,
+};
 use atomscope::emit::{Error, Lowering, Op, Operation, Order, Request, Scope, Space, Type};
+use atomscope_testkit::{cuda, needs};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/support.md");
 
@@ -61,4 +67,43 @@ fn the_page_has_the_table_of_every_architecture() {
             assert!(page.contains(&section), "docs/support.md should have:\n\n{section}");
         }
     }
+}
+
+/// Of the calls that are one instruction, those whose machine code has a loop.
+fn loops(space: Space, arch: u32) -> String {
+    let entry = Entry { order: Order::Relaxed, scope: Scope::Device, space, kind: Kind::Modify };
+    let mut calls = emitter::calls(entry, arch);
+    let request = |operation, ty| {
+        Request::new(operation, ty, entry.order, entry.scope).space(space).arch(arch)
+    };
+    calls.retain(|&(operation, ty)| {
+        operation.returns() && request(operation, ty).lowering() == Ok(Lowering::Instruction)
+    });
+    calls.sort_by_key(|&(operation, ty)| {
+        (Operation::all().position(|it| it == operation), ty as u8)
+    });
+    let kernel = |&(operation, ty): &(Operation, Type)| {
+        (format!("{operation}_{ty}"), vec![(request(operation, ty), operation, ty)])
+    };
+    let sass = cuda::sass(&emitter::module_of(arch, calls.iter().map(kernel)), arch);
+    calls.retain(|(operation, ty)| {
+        Flow::of(section(&sass, &format!("\n.text.{operation}_{ty}:"), "\n//-")).has_loop()
+    });
+    let operations = calls.chunk_by(|a, b| a.0 == b.0).map(|calls| {
+        let types: Vec<_> = calls.iter().map(|(_, ty)| ty.name()).collect();
+        format!("`{}` {}", calls[0].0.to_string().trim_end_matches("_fetch"), types.join(" "))
+    });
+    operations.collect::<Vec<_>>().join("; ")
+}
+
+#[needs(cuda_tools)]
+#[test]
+fn the_page_lists_the_instructions_that_become_loops() {
+    let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
+    let row = |arch| {
+        format!("| sm_{arch} | {} | {} |\n", loops(Space::Global, arch), loops(Space::Shared, arch))
+    };
+    let table =
+        format!("| | Global memory | Shared memory |\n|---|---|---|\n{}{}", row(80), row(90));
+    assert!(page.contains(&table), "docs/support.md should have:\n\n{table}");
 }

@@ -10,4 +10,7 @@ fn orders(cell: &Atomic<u32>, locked: &Locked<u128>) {
     fence(Relaxed, Device); //~ this fence would order nothing
     cell.fetch_add(1, Device, Relaxed); //~ the order comes before the scope
     cell.swap(1, core::sync::atomic::Ordering::SeqCst, Device); //~ is not a memory order
+    cell.load(std::sync::atomic::Ordering::Relaxed, System); //~ from `atomscope::order`
+    cell.store(1, std::sync::atomic::Ordering::Relaxed, System); //~ std's `Ordering::Relaxed`
+    fence(std::sync::atomic::Ordering::SeqCst, System); //~ std's `Ordering::Relaxed`
 }

@@ -22,3 +22,15 @@ impl Custom for Padded { type Bits = u32; } //~ Pod
 struct Warp;
 
 impl Scope for Warp {} //~ sealed
+
+fn any_byte_is_no_std_bool(ours: &Atomic<bool>) {
+    let _: &std::sync::atomic::AtomicBool = ours.as_ref(); //~ AsRef
+}
+
+fn shared_memory_is_no_std_atomic(ours: &Atomic<u32, Shared>) {
+    let _: &std::sync::atomic::AtomicU32 = ours.as_ref(); //~ AsRef
+}
+
+fn zeros_name_no_space() {
+    <Atomic<u32, Shared> as atomscope::bytemuck::Zeroable>::zeroed(); //~ Zeroable
+}

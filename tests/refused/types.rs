@@ -10,3 +10,7 @@ fn operations(float: &Atomic<f32>, signed: &Atomic<i32>, flag: &Atomic<bool>, at
 }
 
 fn too_large(_: &Atomic<[u64; 3]>) {} //~ goes in an `atomscope::Locked`
+
+fn pointers(cell: &Atomic<*mut u8>) {
+    cell.fetch_or(std::ptr::null_mut(), Relaxed, Device); //~ `fetch_addr_or`
+}

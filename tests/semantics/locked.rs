@@ -45,3 +45,19 @@ fn a_panic_in_a_user_s_arithmetic_frees_the_lock() {
     assert!(catch_unwind(|| cell.add(Checked(100), Relaxed, Device)).is_err());
     assert_eq!(cell.add_fetch(Checked(1), Relaxed, Device).0, 201);
 }
+
+#[test]
+fn update_once_runs_its_closure_once_for_each_call() {
+    let (cell, runs) = (Locked::new([0u64; 3]), Atomic::new(0u64));
+    let count = |old: [u64; 3]| {
+        assert_eq!(old, [runs.fetch_inc(Relaxed, System); 3]);
+        old.map(|x| x + 1)
+    };
+    std::thread::scope(|threads| {
+        for _ in 0..4 {
+            threads.spawn(|| (0..5000).for_each(|_| _ = cell.update_once(Relaxed, System, count)));
+        }
+    });
+    assert!(catch_unwind(|| cell.update_once(Relaxed, System, |_| panic!("no"))).is_err());
+    assert_eq!((cell.load(Relaxed, System), runs.into_inner()), ([20_000; 3], 20_000));
+}

@@ -3,11 +3,13 @@
 #[macro_use]
 mod forms;
 
+mod bits;
 mod floats;
 mod integers;
 mod layout;
 mod locked;
 mod moves;
+mod pointers;
 mod threads;
 
 use proptest::test_runner::{Config, RngSeed};

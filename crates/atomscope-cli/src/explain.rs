@@ -1,12 +1,13 @@
 //! `atomscope explain`: the PTX of one call, alone or as a kernel.
 
-use atomscope::emit::{Operation, Order, Registers, Request, Scope, Snippet, Space, Type};
+use atomscope::emit::{Operation, Order, Registers, Request, Scope, Snippet, Space, Syntax, Type};
 
 use crate::Status;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  atomscope explain fetch_add f32 seq_cst device\n  \
-                        atomscope explain fetch_max u8 relaxed block --space global --kernel > max.ptx")]
+                        atomscope explain fetch_max u8 relaxed block --space global --kernel > max.ptx\n  \
+                        atomscope explain fetch_max f16 acq_rel device --syntax cuda")]
 pub(crate) struct Args {
     /// A method of `Atomic`, such as fetch_add, add_fetch, add, load or compare_exchange; or fence
     #[arg(value_name = "OP", value_parser = operation)]
@@ -28,6 +29,9 @@ pub(crate) struct Args {
     /// writes each thread's result to out. A compare_exchange expects zero
     #[arg(long)]
     kernel: bool,
+    /// Print a statement of inline assembly for rust (asm!), cuda (C++) or cubecl (gpu_asm!)
+    #[arg(long, conflicts_with = "kernel")]
+    syntax: Option<Syntax>,
 }
 
 fn operation(name: &str) -> Result<Operation, String> {
@@ -42,16 +46,18 @@ fn operation(name: &str) -> Result<Operation, String> {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let Args { operation, ty, order, scope, space, arch, kernel } = *args;
+    let Args { operation, ty, order, scope, space, arch, kernel, syntax } = *args;
     let request = Request::new(operation, ty, order, scope).space(space).arch(arch);
     let lowering = request.lowering()?;
-    let [value, current, result] = [("value", operand(args)), ("current", ty), ("result", ty)]
-        .map(|(name, ty)| registers(name, ty).map(|(name, _)| name).collect::<Vec<_>>().join(", "));
+    let [value, current, outcome] =
+        [("value", operand(args)), ("current", ty), ("result", result(args))].map(|(name, ty)| {
+            registers(name, ty).map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+        });
     let snippet = request.emit(&Registers {
         address: "%dest",
         value: &value,
         current: &current,
-        result: &result,
+        result: &outcome,
     })?;
     if kernel {
         outln!("{}", module(args, &snippet));
@@ -71,8 +77,43 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             "// The branch serves an address on the stack. `--space global` or `shared` has none."
         );
     }
-    outln!("{}", snippet.text().trim_end());
+    let text = match syntax {
+        Some(syntax) => inline(args, request, syntax)?,
+        None => snippet.to_string(),
+    };
+    outln!("{}", text.trim_end());
     Ok(Status::Clean)
+}
+
+/// The statement, after a comment that gives the type of each variable that it uses.
+fn inline(args: &Args, request: Request, syntax: Syntax) -> anyhow::Result<String> {
+    let Args { operation, ty, .. } = *args;
+    let mut comment = String::new();
+    if operation != Operation::Fence {
+        comment += "// dest: a pointer\n";
+    }
+    let compared = (operation == Operation::CompareExchange).then_some(ty);
+    let roles =
+        [("value", operation.operand(ty)), ("current", compared), ("result", operation.result(ty))];
+    let [value, current, result] = roles.map(|(role, ty)| {
+        let Some(ty) = ty else { return String::new() };
+        let (count, each) = (ty.registers().0, syntax.variable_type(ty));
+        if syntax == Syntax::CubeCl && role == "result" && count > 1 {
+            comment += &format!("// {role}: a vector of {count} {each}\n");
+            return role.into();
+        }
+        let names = registers(role, ty).map(|(name, _)| name.replace('%', ""));
+        let names = names.collect::<Vec<_>>().join(", ");
+        comment += &format!("// {names}: {each}\n");
+        names
+    });
+    let operands = Registers { address: "dest", value: &value, current: &current, result: &result };
+    Ok(comment + request.inline(syntax, &operands)?.text())
+}
+
+/// The type of the kernel's results, which it has even if the operation gives none.
+fn result(args: &Args) -> Type {
+    args.operation.result(args.ty).unwrap_or(args.ty)
 }
 
 /// The type of the kernel's `value`, which it has even if the operation takes none.
@@ -96,7 +137,8 @@ fn each(name: &str, ty: Type, statement: impl Fn(&str, usize, usize) -> String) 
 
 fn module(args: &Args, snippet: &Snippet) -> String {
     let Args { ty, arch, .. } = *args;
-    let (operand, size) = (operand(args), ty.size());
+    let (operand, result) = (operand(args), result(args));
+    let size = result.size();
     let declare = |name, ty: Type| {
         each(name, ty, |name, _, _| format!(".reg .b{} {name};", ty.registers().1))
     };
@@ -109,7 +151,7 @@ fn module(args: &Args, snippet: &Snippet) -> String {
     };
 
     let mut body =
-        [declare("value", operand), declare("current", ty), declare("result", ty)].concat();
+        [declare("value", operand), declare("current", ty), declare("result", result)].concat();
     body += ".reg .b32 %n;\n.reg .b64 %dest, %out, %index, %wide;\n\
              ld.param.u64 %dest, [dest];\nld.param.u64 %out, [out];\n";
     body +=
@@ -138,7 +180,8 @@ fn module(args: &Args, snippet: &Snippet) -> String {
             flatten("ctaid"),
             flatten("tid")
         );
-        body += &each("result", ty, |name, bits, at| format!("st.b{bits} [%out+{at}], {name};"));
+        body +=
+            &each("result", result, |name, bits, at| format!("st.b{bits} [%out+{at}], {name};"));
     }
 
     let (major, minor) = snippet.ptx_version();

@@ -3,9 +3,9 @@
 //! Parity covers each fault's whole kind: every type, operation, order and scope. These pin the
 //! reported input itself to a literal result, so that host and device cannot be wrong together.
 
-use atomscope::{Custom, op};
+use atomscope::{Custom, Half, op};
 use atomscope_kernel::prelude::*;
-use half::f16;
+use half::{bf16, f16};
 
 atomscope_kernel::embed_ptx!();
 
@@ -114,6 +114,44 @@ pub fn add_locked(_: Ctx, sum: &Locked<WideComplex, Global>) {
 pub fn count_locked(_: Ctx, counts: &Locked<[u64; 5], Global>, torn: &Atomic<u32, Global>) {
     let old = counts.update(Relaxed, Relaxed, Device, |old| old.map(|count| count + 1));
     torn.add(old.iter().any(|&count| count != old[0]).into(), Relaxed, Device);
+}
+
+/// The same by `update_once`, and counts the runs of its closure.
+#[kernel]
+pub fn count_locked_once(_: Ctx, counts: &Locked<[u64; 5], Global>, runs: &Atomic<u32, Global>) {
+    counts.update_once(Relaxed, Device, |old| {
+        runs.inc(Relaxed, Device);
+        old.map(|count| count + 1)
+    });
+}
+
+/// Every conversion and operation of [`Half`], on each item. A pair's elements are items apiece.
+#[kernel(instances(<f16, f32>, <bf16, f32>, <[f16; 2], [f32; 2]>, <[bf16; 2], [f32; 2]>))]
+pub fn halves<T: Half<Wide = W> + bytemuck::Pod, W: bytemuck::Pod>(
+    t: Ctx,
+    a: &[T],
+    b: &[T],
+    wide: &[W],
+    widened: &[Slot<W>],
+    results: &[Slot<[T; 5]>],
+) {
+    for i in t.stride(a.len()) {
+        let (a, b) = (a[i], b[i]);
+        widened[i].set(a.widen());
+        results[i].set([T::narrow(wide[i]), a.plus(b), a.minus(b), a.times(b), a.over(b)]);
+    }
+}
+
+/// Each thread adds ones to the four cells from `first` at once, and then to one of them alone.
+#[kernel(instances(f32, f16, bf16))]
+pub fn add_four<T: Float>(t: Ctx, cells: &[Atomic<T, Global>], first: usize, olds: &[Slot<[T; 4]>])
+where
+    [T; 4]: Value + op::Supports<op::Add>,
+{
+    let Some(four) = cells[first..].first_chunk::<4>() else { return };
+    olds[t.global_id()].set(Atomic::fetch_add_elements(four, [T::one(); 4], Relaxed, Device));
+    Atomic::add_elements(four, [T::one(); 4], Relaxed, Device);
+    four[t.global_id() % 4].add(T::one(), Relaxed, Device);
 }
 
 /// A complex number of two `f32`s.

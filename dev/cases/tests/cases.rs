@@ -203,3 +203,12 @@ fn a_histogram_is_generic_over_its_counts(exec: &Executor) {
     check::<u32>(exec);
     check::<u64>(exec);
 }
+
+#[on_executors]
+fn update_once_runs_once_for_each_thread(exec: &Executor) {
+    let mut counts = exec.upload_locked(&[[0; 5]]).unwrap();
+    let mut runs = exec.zeros(1).unwrap();
+    exec.launch(Grid::new(4, 64), count_locked_once(&mut counts, &mut runs)).unwrap();
+    assert_eq!(counts.download_locked().unwrap(), [[256; 5]]);
+    assert_eq!(runs.download().unwrap(), [256]);
+}

@@ -32,7 +32,7 @@ pub(crate) const fn check_target<T: Value>(_: Option<enums::Op>, scope: Scope) {
 }
 
 #[inline(always)]
-pub(crate) fn is_lock_free<W>() -> bool {
+pub(crate) fn is_lock_free(_size: usize) -> bool {
     true
 }
 

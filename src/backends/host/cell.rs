@@ -16,7 +16,6 @@ macro_rules! cells {
         /// Each method needs `cell` to be valid, aligned to its size, and accessed only by atomics
         /// of that size meanwhile.
         pub(super) trait $trait: Sized {
-            fn is_lock_free() -> bool;
             unsafe fn load(cell: *mut Self, order: Ordering) -> Self;
             unsafe fn store(cell: *mut Self, new: Self, order: Ordering);
             unsafe fn swap(cell: *mut Self, new: Self, order: Ordering) -> Self;
@@ -67,11 +66,6 @@ unsafe fn same<A: Copy, B: Copy>(value: A) -> B {
 }
 
 impl<W: Bits> Cell for W {
-    #[inline]
-    fn is_lock_free() -> bool {
-        as_own!(Own => <Own as Std>::is_lock_free())
-    }
-
     #[inline(always)]
     unsafe fn load(cell: *mut W, order: Ordering) -> W {
         // SAFETY: the caller vouches for `cell`, and `Own` is `W`.
@@ -155,11 +149,6 @@ macro_rules! moves {
 macro_rules! integers {
     ($($bits:literal in $source:ident),*) => {paste::paste! {$(
         impl Std for [<u $bits>] {
-            #[inline]
-            fn is_lock_free() -> bool {
-                portable_atomic::[<AtomicU $bits>]::is_lock_free()
-            }
-
             moves!($source::[<AtomicU $bits>]);
 
             // Not `inline(always)`: an unoptimised build would copy every arm into every call.
@@ -190,11 +179,6 @@ macro_rules! integers {
 integers!(8 in atomic, 16 in atomic, 32 in atomic, 64 in wide, 128 in portable_atomic);
 
 impl Std for *mut () {
-    #[inline]
-    fn is_lock_free() -> bool {
-        true
-    }
-
     moves!(atomic::AtomicPtr<()>);
 
     #[inline]

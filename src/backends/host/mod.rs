@@ -39,8 +39,12 @@ pub(crate) const VECTORS_MIX_WITH_ELEMENTS: bool = false;
 pub(crate) const fn check_target<T>(_: Option<enums::Op>, _: Scope) {}
 
 #[inline]
-pub(crate) fn is_lock_free<W: Bits>() -> bool {
-    W::is_lock_free()
+pub(crate) fn is_lock_free(size: usize) -> bool {
+    match size {
+        8 => portable_atomic::AtomicU64::is_lock_free(),
+        16 => portable_atomic::AtomicU128::is_lock_free(),
+        _ => true,
+    }
 }
 
 /// A block stays on one OS thread, so its shared memory is private too.

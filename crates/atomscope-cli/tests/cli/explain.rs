@@ -87,3 +87,25 @@ fn kernels_of_every_shape_assemble() {
         }
     }
 }
+
+#[test]
+fn a_statement_comes_with_the_types_of_its_variables() {
+    let call = "fetch_add f32x2 relaxed device --space global --syntax";
+    for (syntax, types, operand) in [
+        ("rust", "// result0, result1: f32", "out(reg32) result1,"),
+        ("cuda", "// result0, result1: float", r#""l"(dest), "f"(value0), "f"(value1)"#),
+        ("cubecl", "// result: a vector of 2 f32", "out(_) result,"),
+    ] {
+        let text = explain(&format!("{call} {syntax}"));
+        assert!(text.contains(types) && text.contains(operand), "{text}");
+    }
+    let refusal = exits_with(2, &mut atomscope(&format!("explain {call} hip"))).1;
+    assert!(refusal.contains("rust, cuda, cubecl"), "{refusal}");
+}
+
+#[test]
+fn the_kernel_of_a_bit_operation_writes_a_byte_for_each_thread() {
+    let options = "--grid 1 --block 2 --arg u64[]=1 --arg u32=65 --arg u8[2]";
+    let buffers = run("bit_toggle u64 relaxed device", options);
+    assert!([json!([[1], [0, 1]]), json!([[1], [1, 0]])].contains(&buffers), "{buffers}");
+}

@@ -3,6 +3,8 @@
 //! Each is a function of its own over raw bits, with a key. The host collects them in a list. The
 //! device's code has each with its key in a comment, by which the suite finds it.
 
+#![cfg_attr(atomscope_device, allow(dead_code, reason = "only the host reads the labels"))]
+
 #[macro_use]
 mod vendor;
 

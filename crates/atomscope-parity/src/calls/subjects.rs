@@ -6,7 +6,6 @@ use half::{bf16, f16};
 
 pub(super) trait Subject: Copy {
     const NUMBER: u32;
-    #[cfg_attr(atomscope_device, allow(dead_code))]
     const NAME: &str;
 
     fn from_bits(bits: u128) -> Self;

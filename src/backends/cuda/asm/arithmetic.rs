@@ -39,10 +39,25 @@ const NATIVE: u8 = Strategy::Native as u8;
 const MASKED_WORD: u8 = Strategy::MaskedWord as u8;
 const MASKED_WORD_THEN_LOOP: u8 = Strategy::MaskedWordThenLoop as u8;
 const FLOAT_BITS: u8 = Strategy::FloatBits as u8;
-const VECTOR: u8 = Strategy::Vector as u8;
 
 #[inline(always)]
 pub(super) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
+    cell: *mut T::Word,
+    operand: T,
+) -> Change<T::Word> {
+    // SAFETY: the caller vouches for `cell`.
+    unsafe {
+        if const { matches!(Strategy::of_arithmetic(F::KIND, T::KIND, TARGET), Strategy::Vector) } {
+            vector_add::<T, A, RETURNS>(cell, addend::<T, F>(operand))
+        } else {
+            modify_whole::<T, F, A, RETURNS>(cell, operand)
+        }
+    }
+}
+
+/// Every strategy but that for vectors, which calls this.
+#[inline(always)]
+unsafe fn modify_whole<T: Value + Supports<F>, F: Op, A: ConstAccess, const RETURNS: bool>(
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
@@ -58,7 +73,6 @@ pub(super) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const
                     None => from(Bits::narrow(old)),
                 };
             }
-            VECTOR => return vector_add::<T, A, RETURNS>(cell, addend::<T, F>(operand)),
             FLOAT_BITS => return from(derived::float_bits::<_, F, A>(cell, operand.into_word())),
             MASKED_WORD => {
                 let operand = instruction_operand::<T, F>(operand);
@@ -134,7 +148,8 @@ where
         for i in 0..size_of::<T>() / 4 {
             let addend = P::from_word(part(operand, i));
             // SAFETY: the caller vouches for `cell`, and the part lies inside it.
-            let change = unsafe { modify::<P, Add, A, RETURNS>(cell.cast::<u32>().add(i), addend) };
+            let change =
+                unsafe { modify_whole::<P, Add, A, RETURNS>(cell.cast::<u32>().add(i), addend) };
             old |= u128::from(change.old) << (32 * i);
             new |= u128::from(change.new) << (32 * i);
         }

@@ -32,7 +32,7 @@ use target::TARGET;
 pub(crate) const VECTORS_MIX_WITH_ELEMENTS: bool = true;
 
 #[inline(always)]
-pub(crate) fn is_lock_free<W>() -> bool {
+pub(crate) fn is_lock_free(_size: usize) -> bool {
     true
 }
 

@@ -25,6 +25,8 @@ pub enum Error {
     Log { ty: Type },
     /// `name` is not the name of any `what`; `valid` lists those that are.
     Name { what: &'static str, name: String, valid: String },
+    /// The operand `role` of inline assembly should be `count` expressions, but is `given`.
+    Operand { role: &'static str, count: usize, given: String },
 }
 
 impl fmt::Display for Error {
@@ -60,6 +62,11 @@ impl fmt::Display for Error {
                 f,
                 "`{role}` is \"{given}\", but must name {count} PTX register{}, none starting with \
                  `%as_`",
+                if *count == 1 { "" } else { "s, with commas between" }
+            ),
+            Self::Operand { role, count, given } => write!(
+                f,
+                "`{role}` is \"{given}\", but must be {count} whole expression{}",
                 if *count == 1 { "" } else { "s, with commas between" }
             ),
             Self::Log { ty } => write!(

@@ -18,9 +18,12 @@
 //! A snippet is self-contained. Its own registers and labels are declared inside its braces, so it
 //! can repeat in one kernel. It writes no register of yours but the result, which may also be an
 //! input, and it may overwrite the carry flag. An integer divisor of zero traps.
+//!
+//! [`Request::inline`] gives the same as a statement of Rust, CUDA C++ or CubeCL.
 
 mod arithmetic;
 mod error;
+mod inline;
 mod log;
 mod memory;
 mod names;
@@ -30,6 +33,7 @@ mod text;
 
 pub use crate::enums::{Op, Order, Scope, Space, Type};
 pub use error::Error;
+pub use inline::Syntax;
 pub use log::DebugLog;
 pub use names::Operation;
 pub use registers::Registers;

@@ -198,7 +198,7 @@ pub(super) fn list(items: impl Iterator<Item = impl ToString>) -> String {
 }
 
 /// Case and underscores do not matter, so that Rust's `SeqCst` is `seq_cst`.
-fn parse<T: ToString>(
+pub(super) fn parse<T: ToString>(
     what: &'static str,
     name: &str,
     all: impl Iterator<Item = T> + Clone,

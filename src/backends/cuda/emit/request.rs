@@ -26,12 +26,12 @@ pub(super) fn first_version(arch: u32) -> Result<u32, Error> {
 /// One atomic call, described by values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
-    operation: Operation,
-    ty: Type,
+    pub(super) operation: Operation,
+    pub(super) ty: Type,
     order: Order,
     failure: Option<Order>,
     scope: Scope,
-    space: Space,
+    pub(super) space: Space,
     arch: u32,
 }
 
@@ -147,7 +147,16 @@ impl Request {
     ///
     /// If the request is impossible, or a register that it needs is missing or has a bad name.
     pub fn emit(&self, registers: &Registers<'_>) -> Result<Snippet, Error> {
-        let is_direct = self.lowering()? == Lowering::Instruction;
+        self.write(registers, self.lowering()? == Lowering::Instruction)
+    }
+
+    /// The request must be possible. Unless `is_direct`, it reads every input before it writes the
+    /// result.
+    pub(super) fn write(
+        &self,
+        registers: &Registers<'_>,
+        is_direct: bool,
+    ) -> Result<Snippet, Error> {
         let registers = Bound::new(registers, self.operation, self.ty, is_direct)?;
         let (operation, ty) = self.operation.in_memory(self.ty);
         let mut text = Text::new(ty, first_version(self.arch)?);

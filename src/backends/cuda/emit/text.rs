@@ -22,10 +22,13 @@ use core::fmt::{self, Write};
 /// The prefix of every register that a snippet declares.
 pub(super) const RESERVED: &str = "%as_";
 
+/// The prefix of every label.
+pub(super) const LABEL: &str = "$as_";
+
 const CLASSES: [(char, &str); 5] =
     [('p', "pred"), ('h', "b16"), ('r', "b32"), ('d', "b64"), ('q', "b128")];
 
-/// PTX statements to paste into a kernel.
+/// Statements to paste into a kernel: PTX, or inline assembly that holds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snippet {
     text: String,
@@ -41,6 +44,10 @@ impl Snippet {
     /// The least `.version` of a module that holds the snippet, as major and minor.
     pub fn ptx_version(&self) -> (u32, u32) {
         (self.version / 10, self.version % 10)
+    }
+
+    pub(super) fn with_text(self, text: String) -> Self {
+        Self { text, ..self }
     }
 }
 
@@ -93,12 +100,12 @@ impl Text {
     pub(super) fn put(&mut self, template: &str) {
         for statement in self.widths(template).split_inclusive([';', ':']) {
             let mut parts = statement.trim().split('#');
-            let mut line = parts.next().unwrap_or_default().replace('^', "$as_");
+            let mut line = parts.next().unwrap_or_default().replace('^', LABEL);
             for part in parts {
                 let end = part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
                 let (name, rest) = part.split_at(end.unwrap_or(part.len()));
                 line += &self.register(name);
-                line += &rest.replace('^', "$as_");
+                line += &rest.replace('^', LABEL);
             }
             self.lines.extend((!line.is_empty()).then_some(line));
         }

@@ -19,12 +19,18 @@ impl Cell {
     /// Every operation on every type, relaxed and at `Device` scope as CUDA's `atomicAdd` is.
     ///
     /// `OP_fetch` is left out: it is `fetch_OP` and then arithmetic, which no built-in does.
+    /// So are the calls and the vectors that no built-in has.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         use Operation::*;
-        let operations = Operation::all()
-            .filter(|operation| !matches!(operation, OpFetch(_) | RaiseTo | LowerTo | Fence));
+        let operations = Operation::all().filter(|operation| match operation {
+            FetchOp(op) | Op(op) => !matches!(op, self::Op::Neg | self::Op::Not),
+            _ => matches!(operation, Load | Store | Swap | CompareExchange),
+        });
         operations.flat_map(|operation| {
             let types = Type::ALL.iter().filter(move |&&ty| operation.applies_to(ty));
+            let types = types.filter(|ty| {
+                !matches!(ty, Type::F16x4 | Type::F16x8 | Type::Bf16x4 | Type::Bf16x8)
+            });
             types.map(move |&ty| Self {
                 operation,
                 ty,
