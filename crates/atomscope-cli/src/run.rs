@@ -46,6 +46,18 @@ pub(crate) struct Args {
     /// Be the driver of this version of CUDA, such as 12.2, which refuses newer calls and PTX.
     #[arg(long, value_name = "VERSION", value_parser = driver_version)]
     driver: Option<u32>,
+    /// Give up on a launch after this many instructions, with a warp's counted once.
+    #[arg(long, value_name = "N", default_value_t = Config::default().step_limit)]
+    max_steps: u64,
+    /// The most memory that the program may allocate on the devices.
+    #[arg(long, value_name = "BYTES", default_value_t = Config::default().memory_limit)]
+    max_memory: u64,
+    /// The most memory that the checker's own records may take.
+    #[arg(long, value_name = "BYTES", default_value_t = Config::default().checker_memory_limit)]
+    max_checker_memory: u64,
+    /// Keep this many times the usual history of accesses.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    history: u32,
     /// The program and its arguments.
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -75,6 +87,8 @@ pub(crate) fn run(args: &Args) -> Result<Status> {
     (settings.seed, settings.races) = (args.seed, !args.no_races);
     (settings.peer_atomics, settings.host_atomics) = (!args.no_peer_atomics, !args.no_host_atomics);
     settings.driver = args.driver;
+    (settings.step_limit, settings.memory_limit) = (args.max_steps, args.max_memory);
+    (settings.checker_memory_limit, settings.history) = (args.max_checker_memory, args.history);
     let harness =
         Harness::new(library()?, &settings).context("cannot set up the simulated driver")?;
 
@@ -142,8 +156,10 @@ fn print_verdict(summary: &Summary, settings: &Settings) {
             output::bad(format!("{} ({})", counted(total, "finding", "findings"), kinds.join(", ")))
         }
     };
+    let forgot =
+        String::from_iter(summary.forgot.iter().map(|what| format!("; the checker forgot {what}")));
     errln!(
-        "atomscope: {verdict} in {} on {}, seed {}{}",
+        "atomscope: {verdict} in {} on {}, seed {}{}{forgot}",
         counted(summary.launches, "launch", "launches"),
         counted(settings.devices.into(), "simulated device", "simulated devices"),
         settings.seed,

@@ -9,6 +9,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use atomscope_sim::Config;
+
 const SETTINGS_VARIABLE: &str = "ATOMSCOPE_DRIVER_SETTINGS";
 pub(crate) const JOURNAL_VARIABLE: &str = "ATOMSCOPE_DRIVER_JOURNAL";
 const JOURNAL: &str = "journal";
@@ -19,6 +21,7 @@ pub(crate) const LAUNCHED: &str = "launched";
 pub(crate) const FOUND: &str = "found";
 pub(crate) const UNSUPPORTED: &str = "unsupported";
 pub(crate) const UNCHECKED: &str = "unchecked";
+pub(crate) const FORGOT: &str = "forgot";
 
 /// The simulated devices. Start from [`Settings::default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,10 +43,20 @@ pub struct Settings {
     /// The driver's version of CUDA, such as 12020 for 12.2. It refuses newer calls and newer PTX.
     /// The default, `None`, says 13.0 and takes any PTX that the simulator reads.
     pub driver: Option<u32>,
+    /// [`Config::step_limit`].
+    pub step_limit: u64,
+    /// [`Config::memory_limit`].
+    pub memory_limit: u64,
+    /// [`Config::checker_memory_limit`].
+    pub checker_memory_limit: u64,
+    /// [`Config::history`].
+    pub history: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
+        let Config { step_limit, memory_limit, checker_memory_limit, history, .. } =
+            Config::default();
         Self {
             devices: 1,
             arch: 90,
@@ -52,15 +65,23 @@ impl Default for Settings {
             peer_atomics: true,
             host_atomics: true,
             driver: None,
+            step_limit,
+            memory_limit,
+            checker_memory_limit,
+            history,
         }
     }
 }
 
 impl Settings {
     fn encode(&self) -> String {
-        let Self { devices, arch, seed, races, peer_atomics, host_atomics, driver } = self;
+        let Self { devices, arch, seed, races, peer_atomics, host_atomics, driver, .. } = self;
+        let Self { step_limit, memory_limit, checker_memory_limit, history, .. } = self;
         let driver = driver.unwrap_or(0);
-        format!("{devices} {arch} {seed} {races} {peer_atomics} {host_atomics} {driver}")
+        format!(
+            "{devices} {arch} {seed} {races} {peer_atomics} {host_atomics} {driver} \
+             {step_limit} {memory_limit} {checker_memory_limit} {history}"
+        )
     }
 
     /// The defaults where no harness started the program, and `None` if they are garbled.
@@ -75,6 +96,10 @@ impl Settings {
             peer_atomics: words.next()?.parse().ok()?,
             host_atomics: words.next()?.parse().ok()?,
             driver: Some(words.next()?.parse().ok()?).filter(|&version| version != 0),
+            step_limit: words.next()?.parse().ok()?,
+            memory_limit: words.next()?.parse().ok()?,
+            checker_memory_limit: words.next()?.parse().ok()?,
+            history: words.next()?.parse().ok()?,
         })
     }
 }
@@ -154,6 +179,7 @@ impl Harness {
                 Some((LAUNCHED, _)) => summary.launches += 1,
                 Some((FOUND, kind)) => *summary.findings.entry(kind.to_owned()).or_default() += 1,
                 Some((UNSUPPORTED, call)) => _ = summary.unsupported.insert(call.to_owned()),
+                Some((FORGOT, what)) => _ = summary.forgot.insert(what.to_owned()),
                 Some((UNCHECKED, why)) => _ = summary.unchecked.insert(why.to_owned()),
                 _ => {}
             }
@@ -177,4 +203,6 @@ pub struct Summary {
     /// Why code of theirs could not be run at all, as a cubin cannot. With any, the run is not
     /// clean, whatever the programs say.
     pub unchecked: BTreeSet<String>,
+    /// The history that the checker dropped, in words.
+    pub forgot: BTreeSet<String>,
 }

@@ -58,3 +58,4 @@ mod api;
 pub use api::*;
 pub use machine::Machine;
 pub use ptx::{Entry, LoadError, Module, Parameter};
+pub use report::Reads;

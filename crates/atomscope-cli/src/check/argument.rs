@@ -150,8 +150,10 @@ impl Arguments {
         if std::fs::metadata(path).is_ok_and(|file| file.len() > self.room) {
             return Err(too_large());
         }
-        let bytes = super::read(path.as_ref(), self.room)?;
+        let bytes = super::file::read(path.as_ref(), self.room)?;
         ensure!(bytes.len() as u64 <= self.room, too_large());
+        let bytes = super::npy::values(bytes, element)
+            .with_context(|| format!("{path} is a NumPy .npy file"))?;
         ensure!(
             bytes.len().is_multiple_of(element.size()),
             "{path} has {} bytes, which is no whole number of {element}; give raw little-endian values, not text",
@@ -169,6 +171,10 @@ impl Arguments {
             Ok(address)
         };
         self.buffers.iter().map(upload).collect()
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.buffers.iter().map(|buffer| buffer.len).sum()
     }
 
     pub(super) fn download(&self, machine: &Machine, addresses: &[u64]) -> Result<Vec<Vec<u8>>> {

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use atomscope_sim::{Entry, Finding, Machine, Place};
+use atomscope_sim::{Coverage, Entry, Finding, Place};
 use serde_json::{Value, json};
 
-use super::Args;
 use super::argument::{Arguments, Buffer};
+use super::options::Args;
 use crate::output;
 
 /// How many outcomes, and values of a buffer, the text shows. JSON has all.
@@ -18,11 +18,30 @@ const SHOWN_VALUES: usize = 32;
 /// The final bytes of each buffer.
 type State = Vec<Vec<u8>>;
 
-#[derive(Clone, Copy, Debug)]
+/// What one run gave.
+#[derive(Debug)]
+pub(super) struct Run {
+    /// `None` if a finding ended it.
+    pub state: Result<Option<State>>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<Finding>,
+    pub forgot: Vec<String>,
+    pub output: String,
+}
+
+/// What replays a run.
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    Seed(u64),
+    Choices(String),
+}
+
+#[derive(Clone, Debug)]
 struct Tally {
     count: u64,
-    /// The first run that ended so.
-    seed: u64,
+    /// The first run that ended so, and how many other outcomes came before it.
+    origin: Origin,
+    rank: usize,
 }
 
 #[derive(Debug)]
@@ -35,33 +54,67 @@ pub(super) struct Summary<'a> {
     /// What the first run printed.
     output: Option<String>,
     outcomes: HashMap<State, Tally>,
+    forgot: Vec<String>,
+    /// Set after a search.
+    coverage: Option<Coverage>,
 }
 
 impl<'a> Summary<'a> {
     pub(super) fn new(entry: &'a Entry, arguments: &'a Arguments, args: &'a Args) -> Self {
-        let (findings, notes, output, outcomes) = Default::default();
-        Self { entry, buffers: &arguments.buffers, args, findings, notes, output, outcomes }
+        let (findings, notes, output, outcomes, forgot, coverage) = Default::default();
+        Self {
+            entry,
+            buffers: &arguments.buffers,
+            args,
+            findings,
+            notes,
+            output,
+            outcomes,
+            forgot,
+            coverage,
+        }
     }
 
     pub(super) fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
-    pub(super) fn add_reports(&mut self, machine: &mut Machine) {
-        self.output.get_or_insert_with(|| machine.take_output());
-        for (all, new) in
-            [(&mut self.findings, machine.take_findings()), (&mut self.notes, machine.take_notes())]
-        {
+    pub(super) fn add_finding(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    pub(super) fn set_coverage(&mut self, coverage: Coverage) {
+        self.forgot.clone_from(&coverage.forgot);
+        self.coverage = Some(coverage);
+    }
+
+    pub(super) fn is_short_of_a_proof(&self) -> bool {
+        self.args.replay.is_none() && self.coverage.as_ref().is_some_and(|c| !c.exhaustive)
+    }
+
+    /// The runs that gave the two commonest outcomes.
+    pub(super) fn two_outcomes(&self) -> Option<[Origin; 2]> {
+        let outcomes = self.outcomes();
+        Some(outcomes.first_chunk::<2>()?.map(|(_, tally)| tally.origin.clone()))
+    }
+
+    /// Counts a run `count` times.
+    pub(super) fn add(&mut self, run: Run, origin: Origin, count: u64) -> Result<()> {
+        self.output.get_or_insert(run.output);
+        for what in run.forgot {
+            if !self.forgot.contains(&what) {
+                self.forgot.push(what);
+            }
+        }
+        for (all, new) in [(&mut self.findings, run.findings), (&mut self.notes, run.notes)] {
             for finding in new {
                 if !all.iter().any(|other| other.is_same_as(&finding)) {
                     all.push(finding);
                 }
             }
         }
-    }
-
-    pub(super) fn add_outcome(&mut self, state: State, seed: u64) -> Result<()> {
-        self.outcomes.entry(state).or_insert(Tally { count: 0, seed }).count += 1;
+        let (Some(state), rank) = (run.state?, self.outcomes.len()) else { return Ok(()) };
+        self.outcomes.entry(state).or_insert(Tally { count: 0, origin, rank }).count += count;
         let each: u64 = self.buffers.iter().map(|buffer| buffer.len).sum();
         ensure!(
             each.saturating_mul(self.outcomes.len() as u64) <= self.args.max_memory.max(1 << 30),
@@ -72,10 +125,9 @@ impl<'a> Summary<'a> {
     }
 
     /// The commonest first.
-    fn outcomes(&self) -> Vec<(&State, Tally)> {
-        let mut outcomes: Vec<_> =
-            self.outcomes.iter().map(|(state, &tally)| (state, tally)).collect();
-        outcomes.sort_by_key(|(_, tally)| (Reverse(tally.count), tally.seed));
+    fn outcomes(&self) -> Vec<(&State, &Tally)> {
+        let mut outcomes: Vec<_> = self.outcomes.iter().collect();
+        outcomes.sort_by_key(|(_, tally)| (Reverse(tally.count), tally.rank));
         outcomes
     }
 
@@ -101,21 +153,41 @@ impl<'a> Summary<'a> {
             0 => output::good("no findings"),
             count => output::bad(counted(count as u64, "finding")),
         };
-        let mut line = format!(
-            "{verdict} in {} of `{}` on the simulator",
-            counted(self.args.runs, "run"),
-            self.entry.name()
-        );
-        if self.finished() < self.args.runs {
-            line += &format!("; {} did not finish", self.args.runs - self.finished());
+        let (name, runs) = (self.entry.name(), self.runs());
+        let mut line = match &self.coverage {
+            Some(_) if self.args.replay.is_some() => {
+                format!("{verdict} in a replay of `{name}` on the simulator")
+            }
+            Some(coverage) => format!(
+                "{verdict} in `{name}` on the simulator, for these arguments and this launch: {coverage}"
+            ),
+            None => format!("{verdict} in {} of `{name}` on the simulator", counted(runs, "run")),
+        };
+        if self.finished() < runs {
+            line += &format!("; {} did not finish", runs - self.finished());
+        }
+        if self.coverage.is_none() && !self.forgot.is_empty() {
+            line += &format!("; the checker forgot {}", self.forgot.join("; and "));
         }
         outln!("{line}{}", if self.args.no_races { "; races were not checked" } else { "" });
     }
 
+    fn runs(&self) -> u64 {
+        self.coverage.as_ref().map_or(self.args.runs, |coverage| coverage.executions)
+    }
+
     fn print_outcomes(&self) {
         let outcomes = self.outcomes();
-        for (state, Tally { count, seed }) in outcomes.iter().take(SHOWN_OUTCOMES) {
-            outln!("outcome of {}, such as seed {seed}:", counted(*count, "run"));
+        for (state, Tally { count, origin, .. }) in outcomes.iter().take(SHOWN_OUTCOMES) {
+            match origin {
+                Origin::Seed(seed) => {
+                    outln!("outcome of {}, such as seed {seed}:", counted(*count, "run"))
+                }
+                Origin::Choices(choices) => outln!(
+                    "outcome of {}, such as choices {choices}:",
+                    counted(*count, "execution")
+                ),
+            }
             for (Buffer { number, element, .. }, bytes) in self.buffers.iter().zip(*state) {
                 let values = bytes.chunks(element.size());
                 let (len, shown) =
@@ -140,7 +212,9 @@ impl<'a> Summary<'a> {
         let rest = json!({
             "device": "sim",
             "entry": self.entry.name(),
-            "runs": self.args.runs,
+            "runs": self.runs(),
+            "exhaustive": self.coverage.as_ref().is_some_and(|coverage| coverage.exhaustive),
+            "forgot": self.forgot,
             "finished": self.finished(),
             "findings": self.findings.iter().map(finding_json).collect::<Value>(),
             "notes": self.notes.iter().map(finding_json).collect::<Value>(),
@@ -151,8 +225,12 @@ impl<'a> Summary<'a> {
         let mut text = rest.to_string();
         text.pop();
         text += r#","outcomes":"#;
-        push_array(&mut text, self.outcomes(), |text, (state, Tally { count, seed })| {
-            *text += &format!(r#"{{"count":{count},"seed":{seed},"buffers":"#);
+        push_array(&mut text, self.outcomes(), |text, (state, Tally { count, origin, .. })| {
+            let (seed, choices) = match origin {
+                Origin::Seed(seed) => (*seed, Value::Null),
+                Origin::Choices(choices) => (0, json!(choices)),
+            };
+            *text += &format!(r#"{{"count":{count},"seed":{seed},"choices":{choices},"buffers":"#);
             push_array(
                 text,
                 self.buffers.iter().zip(state),
@@ -197,6 +275,7 @@ fn finding_json(finding: &Finding) -> Value {
         "reason": finding.reason,
         "remedy": finding.remedy,
         "seed": finding.seed,
+        "choices": finding.choices,
         "places": finding.places.iter().map(place_json).collect::<Value>(),
     })
 }

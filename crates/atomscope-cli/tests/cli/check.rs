@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use crate::{atomscope, exits_with};
 
-const PTX: &str = include_str!("check.ptx");
-const HAND_OVER: &str = "--entry hand_over --grid 2 --block 1 --arg u32[2] --arg u32[2]";
-const ONE_THREAD: &str = "--grid 1 --block 1";
+pub(crate) const PTX: &str = include_str!("check.ptx");
+pub(crate) const HAND_OVER: &str = "--entry hand_over --grid 2 --block 1 --arg u32[2] --arg u32[2]";
+pub(crate) const ONE_THREAD: &str = "--grid 1 --block 1";
 
 /// The command on a file of these bytes, which is in its working directory.
-fn check(name: &str, bytes: &[u8], options: &str) -> Command {
+pub(crate) fn check(name: &str, bytes: &[u8], options: &str) -> Command {
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("check").join(name);
     fs::create_dir_all(&directory).unwrap();
     fs::write(directory.join("kernel.ptx"), bytes).unwrap();
@@ -24,11 +24,11 @@ fn check(name: &str, bytes: &[u8], options: &str) -> Command {
 }
 
 #[track_caller]
-fn json_of(status: i32, name: &str, bytes: &[u8], options: &str) -> Value {
+pub(crate) fn json_of(status: i32, name: &str, bytes: &[u8], options: &str) -> Value {
     serde_json::from_str(&exits_with(status, check(name, bytes, options).arg("--json")).0).unwrap()
 }
 
-fn seen(report: &Value) -> Vec<String> {
+pub(crate) fn seen(report: &Value) -> Vec<String> {
     let mut seen: Vec<_> = report["outcomes"]
         .as_array()
         .unwrap()

@@ -11,6 +11,7 @@ mod parity;
 mod record;
 #[cfg(shared_driver)]
 mod run;
+mod search;
 mod setup;
 
 use std::process::Command;

@@ -239,7 +239,11 @@ pub(crate) fn limit(s: &mut Session, out: Pointer<usize>, limit: u32) -> Result 
 
 pub(crate) fn set_limit(s: &mut Session, limit: u32, value: usize) -> Result {
     let context = s.current_context()?;
-    default_limit(limit).map(|_| _ = context.limits.insert(limit, value))
+    default_limit(limit).map(|_| context.limits.insert(limit, value))?;
+    if limit == 0 {
+        s.machine.set_stack_bytes(value as u64);
+    }
+    Ok(())
 }
 
 pub(crate) fn cache_preference(s: &mut Session, out: Pointer<u32>) -> Result {

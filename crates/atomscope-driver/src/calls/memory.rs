@@ -33,11 +33,11 @@ fn track(
 }
 
 pub(super) fn on_device(s: &mut Session, context: Handle, device: u32, size: u64) -> Result<u64> {
-    let address = match s.machine.alloc(device, size) {
+    let address = match s.machine.alloc_unwritten(device, size) {
         // Queued frees may make room.
         Err(Error::OutOfMemory(_)) => {
             s.run_what_can_run();
-            s.machine.alloc(device, size)
+            s.machine.alloc_unwritten(device, size)
         }
         result => result,
     }?;

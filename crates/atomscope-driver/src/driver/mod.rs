@@ -68,6 +68,9 @@ impl Driver {
             (settings.devices, settings.seed, settings.races);
         config.compute_capability = Some(settings.arch);
         let card = card::Card::new(settings.arch);
+        (config.step_limit, config.memory_limit) = (settings.step_limit, settings.memory_limit);
+        (config.checker_memory_limit, config.history) =
+            (settings.checker_memory_limit, settings.history);
         config.resident_blocks = card::MULTIPROCESSORS * card.blocks;
         let machine = Machine::new(config).map_err(|error| error.to_string())?;
         let mut driver = Self {

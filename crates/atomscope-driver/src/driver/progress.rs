@@ -97,6 +97,7 @@ impl Driver {
     fn settle<T>(&mut self, result: std::result::Result<T, Error>) -> Option<T> {
         report::output(&self.machine.take_output());
         report::findings(self.machine.take_findings(), self.machine.take_notes());
+        report::forgotten(self.machine.take_forgotten());
         let is_due = |free: &mut (sim::Event, u64)| self.machine.event_time(free.0).is_some();
         for (_, address) in self.activity.frees.extract_if(.., is_due).collect::<Vec<_>>() {
             self.machine.free(address).expect("nothing else frees it");

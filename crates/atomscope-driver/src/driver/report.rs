@@ -11,7 +11,7 @@ use atomscope_sim::Finding;
 use parking_lot::Mutex;
 
 use crate::abi::Code;
-use crate::harness::{FOUND, JOURNAL_VARIABLE, LAUNCHED, STARTED, UNCHECKED, UNSUPPORTED};
+use crate::harness::{FORGOT, FOUND, JOURNAL_VARIABLE, LAUNCHED, STARTED, UNCHECKED, UNSUPPORTED};
 
 /// Tells the user, unless it has been said. Returns whether it was new.
 fn say_once(message: &str) -> bool {
@@ -117,4 +117,16 @@ pub(crate) fn unchecked(reason: impl Display) {
 pub(crate) fn bug(call: &str) -> Code {
     problem("internal-error", &format!("internal error in {call}: this is a bug in atomscope"));
     Code::UNKNOWN
+}
+
+/// Keeps what the checker has forgotten for the summary, once each.
+pub(super) fn forgotten(all: Vec<String>) {
+    static SEEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut seen = SEEN.lock();
+    for what in all {
+        if !seen.contains(&what) {
+            record(FORGOT, &what);
+            seen.push(what);
+        }
+    }
 }

@@ -26,6 +26,11 @@ pub struct Config {
     pub step_limit: u64,
     /// About the most bytes that the checker's own records may take. The default is 16 GiB.
     pub checker_memory_limit: u64,
+    /// How many times its usual history the checker keeps. The default is 1. See
+    /// [`Machine::take_forgotten`](crate::Machine::take_forgotten).
+    pub history: u32,
+    /// The stack that a thread has for recursion, in bytes. The default is a GPU's: 1 KiB.
+    pub stack_bytes: u64,
 }
 
 impl Config {
@@ -39,6 +44,11 @@ impl Config {
                 self.devices,
                 Self::MAX_DEVICES
             )));
+        }
+        if self.history == 0 {
+            return Err(Error::InvalidValue(
+                "the checker cannot keep no history; use at least 1".into(),
+            ));
         }
         if self.resident_blocks == 0 {
             return Err(Error::InvalidValue("no block can be resident; allow at least 1".into()));
@@ -58,6 +68,8 @@ impl Default for Config {
             memory_limit: 4 << 30,
             step_limit: 1_000_000_000,
             checker_memory_limit: 16 << 30,
+            history: 1,
+            stack_bytes: 1024,
         }
     }
 }

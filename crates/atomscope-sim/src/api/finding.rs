@@ -72,7 +72,8 @@ pub enum FindingKind {
     OutOfBounds,
     /// An address that is not a multiple of the access's size. It ends the launch.
     Misaligned,
-    /// Unwritten shared memory decided a branch or an address, or reached global memory.
+    /// A value from unwritten memory, or from a lane that took no part in a shuffle, decided a
+    /// branch or an address, or reached global memory or the host.
     Uninitialized,
     /// An `atom` or `red` on a thread's own stack, which PTX leaves undefined.
     StackAtomic,
@@ -82,11 +83,15 @@ pub enum FindingKind {
     Deadlock,
     /// A `trap`, a failed `assert` or a panic. It ends the launch.
     Trap,
+    /// Recursion took more than [`Config::stack_bytes`](crate::Config::stack_bytes).
+    StackOverflow,
+    /// Two runs from one start ended in different states. See [`Reads`](crate::Reads).
+    Outcomes,
 }
 
 impl FindingKind {
     pub(crate) fn can_end_a_run(self) -> bool {
-        !matches!(self, Self::Race | Self::Uninitialized | Self::StackAtomic)
+        !matches!(self, Self::Race | Self::Uninitialized | Self::StackAtomic | Self::StackOverflow)
     }
 
     /// The name in reports and in JSON, such as `out-of-bounds`.
@@ -100,6 +105,8 @@ impl FindingKind {
             Self::Barrier => "barrier",
             Self::Deadlock => "deadlock",
             Self::Trap => "trap",
+            Self::StackOverflow => "stack-overflow",
+            Self::Outcomes => "outcomes",
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The scheduler, and what it interleaves: streams of queued work, from loaded modules.
 
+mod census;
 mod modules;
+mod pick;
 mod scheduler;
 mod stall;
+mod starts;
 mod streams;
 mod transfer;
 

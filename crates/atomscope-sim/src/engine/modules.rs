@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Memory, Purpose};
-use crate::ptx::grid::Kernel;
 use crate::ptx::isa::Space;
+use crate::ptx::kernel::Kernel;
 use crate::ptx::program::{FunctionId, Variable};
 use crate::ptx::windows;
 use crate::{Error, Module, ModuleId};

@@ -7,24 +7,24 @@ use std::rc::Rc;
 
 use super::Command;
 use super::stall::Patience;
+use super::starts::Order;
 use super::streams::Streams;
 use crate::memory::Purpose;
 use crate::model::{Clock, ThreadId};
 use crate::ptx::exec::{Cluster, Pace, World};
-use crate::ptx::grid::{Grid, Kernel, Shape};
-use crate::report::Operation;
-use crate::{Config, Error, Event, Progress, Stream, Work};
+use crate::ptx::grid::{Grid, Shape};
+use crate::ptx::kernel::Kernel;
+use crate::report::{Complaint, Operation};
+use crate::{Config, Error, Event, FindingKind, Place, Progress, Stream, Work};
 
 /// How many threads of a launch start at first, within these bounds on the blocks.
 const FIRST_THREADS: u32 = 2048;
 const FIRST_BLOCKS: (u32, u32) = (8, 32);
 /// For how many steps a launch may switch warps at every access, and hold one back.
-const FINE_STEPS: u64 = 100_000;
-/// A warp that spins gets as few as one in this many of its turns.
-const SPINNER_SHARE: u32 = 16;
-/// One warp at a time may be held back: after one in `HOLD_ODDS` turns, to one in `HELD_SHARE`.
-const HOLD_ODDS: u32 = 4;
-const HELD_SHARE: u32 = 32;
+pub(super) const FINE_STEPS: u64 = 100_000;
+/// For how many it may part the lanes of a warp, which then run many times slower.
+const SCATTERED_STEPS: u64 = 10_000;
+const SHAPES: usize = 16;
 /// The bytes of a cooperative launch's workspace.
 const WORKSPACE: u64 = 64;
 
@@ -44,8 +44,14 @@ pub(super) struct Running {
     pub started: u32,
     resident: u32,
     pub window: u32,
-    steps: u64,
+    pub steps: u64,
     switch_mask: u32,
+    /// Whether its first steps part the lanes of a warp, and delay writes.
+    scatters: bool,
+    delays: bool,
+    pub order: Order,
+    /// Where its threads were stuck until its last cluster started.
+    pub waited_at: Vec<Place>,
     /// What its threads acquired, which later work on its stream follows too.
     acquired: Clock,
 }
@@ -60,8 +66,12 @@ pub(crate) struct Scheduler {
     pub(super) warps: u64,
     pub(super) patience: Patience,
     launches_started: u64,
+    /// Those of recent launches, which the reporter keeps for each and so shares.
+    shapes: Vec<Rc<Shape>>,
     /// The first thread of the warp that is held back.
-    held: Option<ThreadId>,
+    pub(super) held: Option<ThreadId>,
+    /// The count of pages, and of steps, at which the checker's memory is next added up.
+    pub(super) census: (u64, u64),
 }
 
 impl Scheduler {
@@ -75,7 +85,9 @@ impl Scheduler {
             warps: 0,
             patience,
             launches_started: 0,
+            shapes: Vec::new(),
             held: None,
+            census: (0, 0),
         }
     }
 
@@ -103,15 +115,21 @@ impl Scheduler {
         self.clusters.clear();
         self.warps = 0;
         self.held = None;
+        self.census = (0, 0);
         self.streams.clear(self.world.now());
         self.world.forget_accesses();
     }
 
-    fn run(&mut self, events: &[Event], steps: u64) -> Result<Progress, Error> {
+    fn run(&mut self, mut events: &[Event], steps: u64) -> Result<Progress, Error> {
         let end = self.world.counters.steps.saturating_add(steps);
         self.start_commands()?;
         loop {
-            if events.iter().all(|&event| self.streams.has_passed(event)) {
+            while let [event, rest @ ..] = events
+                && self.streams.has_passed(*event)
+            {
+                events = rest;
+            }
+            if events.is_empty() {
                 return Ok(Progress::Done);
             }
             // Every stream that is left waits for a pause.
@@ -124,29 +142,10 @@ impl Scheduler {
             let (cluster, warp) = self.pick();
             let idleness = self.clusters[cluster].idleness(warp);
             self.turn(cluster, warp, None)?;
+            self.count_memory()?;
             if self.is_stuck(idleness > 0)? {
+                self.launches.iter_mut().for_each(|launch| launch.waited_at.clear());
                 return Ok(Progress::Stuck);
-            }
-        }
-    }
-
-    fn pick(&mut self) -> (usize, usize) {
-        let rng = &mut self.world.rng;
-        loop {
-            let index = rng.usize(..self.clusters.len());
-            let cluster = &self.clusters[index];
-            let warp = cluster.ready()[rng.usize(..cluster.ready().len())];
-            let is_held = self.held == Some(cluster.first_thread(warp));
-            let share =
-                if is_held { HELD_SHARE } else { cluster.idleness(warp).min(SPINNER_SHARE) };
-            if share < 2 || rng.u32(..share) == 0 {
-                // Some bugs show only if a warp stops at one point while the others go far ahead.
-                if is_held || self.held.is_none() {
-                    let is_early = self.launches.iter().any(|launch| launch.steps < FINE_STEPS);
-                    self.held =
-                        (is_early && rng.u32(..HOLD_ODDS) == 0).then(|| cluster.first_thread(warp));
-                }
-                return (index, warp);
             }
         }
     }
@@ -160,13 +159,19 @@ impl Scheduler {
     ) -> Result<(), Error> {
         let cluster = &mut self.clusters[index];
         let position =
-            self.launches.iter().position(|launch| Rc::ptr_eq(&launch.grid, &cluster.grid));
+            self.launches.binary_search_by_key(&cluster.grid.operation, |l| l.grid.operation);
         let position = position.expect("a launch runs until its last cluster ends");
         let launch = &mut self.launches[position];
-        let mask = launch.switch_mask | if launch.steps < FINE_STEPS { 0 } else { 7 };
+        let is_early = launch.steps < FINE_STEPS;
+        let mask = launch.switch_mask | if is_early { 0 } else { 7 };
+        let own = Pace::Random {
+            mask,
+            scatters: launch.scatters && launch.steps < SCATTERED_STEPS,
+            delays: launch.delays && is_early,
+        };
 
         let before = self.world.counters.steps;
-        cluster.run(&mut self.world, warp, pace.unwrap_or(Pace::Random { mask }))?;
+        cluster.run(&mut self.world, warp, pace.unwrap_or(own))?;
         launch.steps += self.world.counters.steps - before;
         if launch.steps > self.world.config.step_limit {
             let line = cluster
@@ -196,7 +201,15 @@ impl Scheduler {
         if self.launches[position].resident > 0 {
             return Ok(());
         }
-        let Running { grid, stream, acquired, .. } = self.launches.remove(position);
+        let Running { grid, stream, acquired, waited_at, .. } = self.launches.remove(position);
+        if !waited_at.is_empty() {
+            let complaint = Complaint::new(
+                "a block waits for a later one, in a launch that is not cooperative",
+                "nothing got on until the last block started, and a GPU starts that only if it has room",
+                "launch cooperatively, or let a block wait only for those that have started",
+            );
+            self.world.reporter.note(FindingKind::Deadlock, complaint, waited_at);
+        }
         self.world.memory.free(grid.workspace);
         self.streams.finish(stream, Some(grid.operation), &acquired, self.world.now());
         *self.streams.early(stream) = grid.before_dependents().clone();
@@ -209,8 +222,12 @@ impl Scheduler {
         let shape = &launch.grid.shape;
         let most = (self.world.config.resident_blocks / shape.cluster_blocks()).max(1);
         let before = launch.started;
-        while launch.resident < launch.window.min(most) && launch.started < shape.clusters() {
-            let cluster = Cluster::start(&mut self.world, &launch.grid, launch.started)?;
+        while launch.resident < launch.window.min(most)
+            && launch.started + u32::from(launch.order.keeps_last && launch.resident > 0)
+                < shape.clusters()
+        {
+            let index = launch.order.cluster(launch.started, shape.clusters());
+            let cluster = Cluster::start(&mut self.world, &launch.grid, index)?;
             self.warps += cluster.warp_count() as u64;
             self.clusters.push(cluster);
             launch.started += 1;
@@ -283,7 +300,14 @@ impl Scheduler {
             workspace,
             has_peers,
         });
-        world.reporter.add_operation(Operation::Launch(Box::new(shape)));
+        if self.shapes.len() > SHAPES {
+            self.shapes.clear();
+        }
+        let index = self.shapes.iter().position(|other| **other == shape).unwrap_or_else(|| {
+            self.shapes.push(Rc::new(shape));
+            self.shapes.len() - 1
+        });
+        world.reporter.add_operation(Operation::Launch(self.shapes[index].clone()));
         Ok(grid)
     }
 
@@ -292,7 +316,17 @@ impl Scheduler {
         let (shape, world) = (grid.shape, &mut self.world);
         let few = (FIRST_THREADS / shape.block_threads()).clamp(FIRST_BLOCKS.0, FIRST_BLOCKS.1);
         let blocks = if shape.launch.cooperative { u32::MAX } else { few };
+        let (resident, is_checked) =
+            ((world.config.resident_blocks / shape.cluster_blocks()).max(1), world.config.races);
+        let turn =
+            if is_checked { world.config.seed.wrapping_add(world.launches_since_seed) } else { 1 };
+        world.launches_since_seed += 1;
+        let may_stray = is_checked && !grid.is_lockstep();
         self.launches.push(Running {
+            order: Order::new(&grid, turn, resident, &mut world.rng),
+            scatters: may_stray && world.rng.bool(),
+            delays: may_stray && world.rng.bool(),
+            waited_at: Vec::new(),
             grid,
             stream,
             started: 0,

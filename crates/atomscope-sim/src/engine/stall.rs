@@ -61,8 +61,13 @@ impl Scheduler {
         patience.turns_since_finish += 1;
 
         if patience.quiet_spins > 8 * warps || patience.turns_since_finish > BUSY_TURNS * warps {
-            (patience.quiet_spins, patience.turns_since_finish) = (0, 0);
-            self.start_more_blocks()?;
+            if patience.turns_since_finish > BUSY_TURNS * warps {
+                self.launches.iter_mut().for_each(|launch| launch.order.keeps_last = false);
+            }
+            patience.quiet_spins = 0;
+            if self.start_more_blocks()? || self.patience.turns_since_finish > BUSY_TURNS * warps {
+                self.patience.turns_since_finish = 0;
+            }
         } else if patience.quiet_turns > patience.turns_before_probe * warps {
             patience.quiet_turns = 0;
             let rounds = patience.turns_before_probe / 4;
@@ -70,7 +75,11 @@ impl Scheduler {
             let repeats = self.probe(rounds);
             self.world.ledger.allow_stale = true;
             if repeats? {
-                return Ok(!self.start_more_blocks()?);
+                return Ok(!self.start_more_blocks()? && !self.start_last_blocks()?);
+            }
+            // A wait that counts its laps shows no repeat, and must still get its last block.
+            if self.world.counters.changes == self.patience.changes && rounds > QUIET_TURNS {
+                self.launches.iter_mut().for_each(|launch| launch.order.keeps_last = false);
             }
             self.patience.turns_before_probe = (8 * rounds).min(1 << 40);
         }
@@ -85,6 +94,19 @@ impl Scheduler {
             any |= self.start_clusters(position)?;
         }
         Ok(any)
+    }
+
+    /// Starts the clusters that were kept back, and notes where the others had to wait for them.
+    fn start_last_blocks(&mut self) -> Result<bool, Error> {
+        if let [launch] = &mut self.launches[..]
+            && launch.order.keeps_last
+        {
+            self.clusters
+                .iter()
+                .for_each(|cluster| cluster.add_places(&mut self.world, &mut launch.waited_at));
+        }
+        self.launches.iter_mut().for_each(|launch| launch.order.keeps_last = false);
+        self.start_more_blocks()
     }
 
     /// Whether every warp repeats itself, having shown its last new state within `rounds`.

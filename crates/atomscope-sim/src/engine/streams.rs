@@ -218,12 +218,30 @@ impl Streams {
     pub(super) fn host_waited(&mut self, events: &[Event]) -> bool {
         for &event in events {
             self.host.join(&self.clock_at(event));
+            self.drop_marks_before(event);
         }
         self.used.iter().all(|&stream| {
             let queue = self.queue(stream);
             queue.finished() == queue.issued
                 && queue.last_operation.is_none_or(|last| self.host.knows_operation(stream.0, last))
         })
+    }
+
+    /// Drops the clocks of a stream's commands before one that the host has waited for, since all
+    /// that it queues from now on follows them anyway. Those of waits that are queued are kept.
+    fn drop_marks_before(&mut self, event: Event) {
+        if self.queue(event.stream).marks.len() < 1024 {
+            return;
+        }
+        let commands = self.waiting.iter().flat_map(|&stream| &self.queue(stream).commands);
+        let awaited = commands.filter_map(|(command, _)| match command {
+            Command::Wait(other) if other.stream == event.stream => Some(other.position),
+            _ => None,
+        });
+        let first = awaited.fold(event.position, u64::min);
+        let queue = &mut self.queues[event.stream.0 as usize];
+        let kept = (queue.finished() - first) as usize + 1;
+        queue.marks.drain(..queue.marks.len().saturating_sub(kept));
     }
 
     /// Drops all commands and clocks. Every event counts as passed.

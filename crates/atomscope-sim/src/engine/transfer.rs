@@ -1,9 +1,9 @@
 //! Queued copies and fills. Each happens in one step, as plain accesses by a thread of its own.
 
-use crate::Error;
 use crate::model::{Accessor, Clock, Level, Stamp, ThreadId, Vantage};
 use crate::ptx::exec::World;
-use crate::report::Operation;
+use crate::report::{Complaint, Operation};
+use crate::{Error, FindingKind};
 
 #[derive(Debug)]
 pub(crate) enum Transfer {
@@ -31,12 +31,32 @@ impl Transfer {
         };
         let (Self::Copy { to, len, .. } | Self::Fill { to, len, .. }) = *self;
         let copied;
+        let mut marks = None;
         let pattern = match self {
             Self::Fill { pattern, .. } => pattern,
             &Self::Copy { from, .. } => {
                 let (region, range) = world.memory.range(from, len).map_err(freed)?;
                 let mut bytes = vec![0; range.len()];
                 region.bytes.read(range.start, &mut bytes);
+                marks = region.written.as_ref().map(|written| written.part(range.clone()));
+                let garbage = region.written.as_ref().and_then(|written| written.garbage_in(range));
+                let is_download =
+                    world.memory.at_or_before(to).is_some_and(|to| to.device.is_none());
+                if let Some((offset, updater)) = garbage.filter(|_| is_download) {
+                    let complaint = Complaint::new(
+                        format!(
+                            "{} reaches the host, though nothing had initialised it",
+                            world.memory.describe(region.base, offset)
+                        ),
+                        "(1) updated memory that is fresh from the driver, which does not clear it",
+                        "clear the buffer before the launch",
+                    );
+                    world.reporter.add(
+                        FindingKind::Uninitialized,
+                        complaint,
+                        vec![updater.clone()],
+                    );
+                }
                 check(world, stamp, clock, from, len).map_err(freed)?;
                 copied = bytes;
                 &copied
@@ -44,6 +64,7 @@ impl Transfer {
         };
         let (region, range) = world.memory.range_mut(to, len).map_err(freed)?;
         if !range.is_empty() {
+            region.overwrite(range.clone(), marks);
             let chunk = pattern.repeat((4096 / pattern.len()).max(1));
             for start in range.clone().step_by(chunk.len()) {
                 region.bytes.write(start, &chunk[..chunk.len().min(range.end - start)]);
@@ -63,6 +84,7 @@ fn check(
     if !world.config.races || len == 0 {
         return Ok(());
     }
+    world.memory.checked_mut(address);
     let (region, range) = world.memory.range_mut(address, len)?;
     let mut access =
         Accessor { stamp, clock, vantage: Vantage::default(), ledger: &mut world.ledger };

@@ -164,9 +164,9 @@ impl<'a> Runner<'a> {
             }
             let grid = self.grids.iter().find(|grid| grid.operation == cell.owner.operation());
             let memory = match (grid, memory.at_or_before(cell.address)) {
-                (Some(grid), _) => grid
-                    .kernel
-                    .describe_shared(cell.address as usize, memory.shared_arrays(grid.device)),
+                (Some(grid), _) => {
+                    grid.describe_shared(cell.address as usize, memory.shared_arrays(grid.device))
+                }
                 (_, region) => {
                     let base = region.map_or(0, |region| region.base);
                     memory.describe(base, (cell.address - base) as usize)

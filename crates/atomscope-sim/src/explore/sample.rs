@@ -7,7 +7,7 @@ use super::run::{Ending, Runner, apply};
 use crate::engine::Scheduler;
 use crate::memory::{Bytes, Region};
 use crate::model::graph::{Graph, Path};
-use crate::{Error, Work};
+use crate::{Error, FindingKind, Work};
 
 const MAX_THREADS: u32 = 256;
 /// After this many steps the launch is left to the scheduler.
@@ -15,8 +15,13 @@ const BUDGET: u64 = 60_000;
 /// The most reads that are made to wait for a later write.
 const DELAYS: u32 = 3;
 
-/// Runs the queued work to its end if it suits, and else does nothing and returns `None`.
-pub(crate) fn sample(scheduler: &mut Scheduler, work: Work) -> Option<Result<(), Error>> {
+/// Runs the queued work to its end if that suits and takes at most `steps`,
+/// and else does nothing and returns `None`.
+pub(crate) fn sample(
+    scheduler: &mut Scheduler,
+    work: Work,
+    steps: u64,
+) -> Option<Result<(), Error>> {
     let world = &scheduler.world;
     if !world.config.races || world.config.seed % 4 != 3 {
         return None;
@@ -26,15 +31,16 @@ pub(crate) fn sample(scheduler: &mut Scheduler, work: Work) -> Option<Result<(),
     for (_, queued) in &launches {
         let shape = &queued.shape;
         blocks = blocks.max(shape.clusters() * shape.cluster_blocks());
-        threads += u64::from(blocks) * u64::from(shape.block_threads());
+        threads += shape.threads();
         if queued.kernel.is_lockstep() {
             return None;
         }
     }
-    let is_plain = |region: &Region| matches!(region.bytes, Bytes::Owned(_));
+    let is_plain =
+        |region: &Region| matches!(region.bytes, Bytes::Owned(_)) && region.written.is_none();
     if threads > MAX_THREADS.into()
         || blocks > world.config.resident_blocks
-        || world.config.step_limit < BUDGET
+        || world.config.step_limit.min(steps) < BUDGET
         || !world.memory.regions().all(is_plain)
     {
         return None;
@@ -70,6 +76,10 @@ pub(crate) fn sample(scheduler: &mut Scheduler, work: Work) -> Option<Result<(),
 
     let (changes, reports, output, counters) = last?;
     let fault = reports.findings.iter().rfind(|finding| finding.kind.can_end_a_run()).cloned();
+    // The host may yet end a wait, so the scheduler is left to say what is stuck.
+    if fault.as_ref().is_some_and(|fault| fault.kind == FindingKind::Deadlock) {
+        return None;
+    }
     let world = &mut scheduler.world;
     world.reporter.put(reports);
     world.output += &output;

@@ -9,7 +9,10 @@ use crate::engine::{Queued, Scheduler};
 use crate::memory::{Bytes, Purpose};
 use crate::model::graph::{Graph, Path};
 use crate::ptx::exec::World;
-use crate::{Coverage, Error, Finding, Outcome, Search, Stream, Work};
+use crate::{Coverage, Error, Finding, Outcome, Progress, Search, Stream, Work};
+
+/// A launch of more threads than this is worth keeping out of a graph.
+const LARGE: u64 = 4096;
 
 /// One wait for launches.
 #[derive(Debug)]
@@ -34,6 +37,8 @@ pub(crate) struct Session {
     fresh: u64,
     coverage: Coverage,
     has_ended: bool,
+    /// Whether a launch that ran outside a graph has failed, in this run of the test.
+    has_failed: bool,
 }
 
 impl Session {
@@ -50,6 +55,7 @@ impl Session {
             fresh: world.memory.next_address(),
             coverage: Coverage::default(),
             has_ended: false,
+            has_failed: false,
         })
     }
 
@@ -64,8 +70,10 @@ impl Session {
         if result.as_ref().is_err_and(|error| !matches!(error, Error::Fault(_))) {
             self.has_ended = false;
             self.levels.truncate(self.depth);
-            if self.coverage.forgot.is_empty() {
-                forget(&mut self.coverage, "a launch was refused, or passed a limit");
+            if let Err(error) = &result
+                && self.coverage.forgot.is_empty()
+            {
+                forget(&mut self.coverage, error.to_string());
             }
         }
         result.map(|()| true)
@@ -84,6 +92,14 @@ impl Session {
                 "cannot search `{}`, whose warps run in lockstep; build it for sm_70 or later",
                 queued.kernel.entry.name()
             )));
+        }
+        if scheduler.world.memory.regions().any(|region| matches!(region.bytes, Bytes::Host(_))) {
+            forget(&mut self.coverage, "the host was taken not to touch its mapped memory");
+        }
+        let is_large = |Queued { shape, .. }: &Queued| shape.threads() > LARGE;
+        if launches.iter().all(|(_, queued)| is_large(queued) && queued.kernel.has_only_barriers())
+        {
+            return self.run_once(scheduler, work);
         }
         let fingerprint = fingerprint(&scheduler.world, &launches);
         if self.depth == self.levels.len() {
@@ -112,6 +128,31 @@ impl Session {
         }
     }
 
+    /// The scheduler is many times faster than a graph, and one run of it proves launches that have
+    /// only barriers, if it finds no race and forgets nothing.
+    fn run_once(&mut self, scheduler: &mut Scheduler, work: Work) -> Result<(), Error> {
+        let world = &mut scheduler.world;
+        let (earlier, losses) = (world.reporter.take(), std::mem::take(&mut world.ledger.losses));
+        let result = match scheduler.advance(work, u64::MAX) {
+            Ok(Progress::Stuck) => Err(scheduler.give_up()),
+            other => other.map(drop),
+        };
+        let world = &mut scheduler.world;
+        let reports = world.reporter.take();
+        if !reports.findings.is_empty() || !reports.notes.is_empty() {
+            forget(
+                &mut self.coverage,
+                "a large launch was run only once, and has a race or a fault",
+            );
+        }
+        let own = std::mem::replace(&mut world.ledger.losses, losses).words(&world.ledger.limits);
+        own.into_iter().for_each(|what| forget(&mut self.coverage, format!("it forgot {what}")));
+        self.coverage.executions += u64::from(self.depth == self.levels.len());
+        self.has_failed |= result.is_err();
+        [earlier, reports].into_iter().for_each(|reports| world.reporter.put(reports));
+        result
+    }
+
     fn search(
         &mut self,
         scheduler: &mut Scheduler,
@@ -119,8 +160,9 @@ impl Session {
     ) -> Result<Results, Error> {
         let path = self.replay.get(self.depth).cloned().unwrap_or_default();
         let graph = Graph::new(path, self.search.step_limit.saturating_sub(self.coverage.steps));
-        if scheduler.world.memory.regions().any(|region| matches!(region.bytes, Bytes::Host(_))) {
-            forget(&mut self.coverage, "the host was taken not to touch its mapped memory");
+        if scheduler.world.memory.regions().any(|region| region.written.is_some()) {
+            forget(&mut self.coverage, "memory that nothing had written was taken to hold zeros");
+            scheduler.world.memory.forget_unwritten();
         }
         let before = self.outcome().filter(|_| self.depth > 0).map(|outcome| outcome.choices + "/");
         let mut runner = Runner::new(scheduler, launches, graph)?;
@@ -144,7 +186,7 @@ impl Session {
             outcome.executions = outcome.executions.saturating_mul(state.executions);
             outcome.choices.clone_from(&state.choices);
         }
-        Some(outcome)
+        Some(outcome).filter(|_| !self.has_failed)
     }
 
     /// Ends a run of the test. If there is a state that it has not seen, puts memory back for
@@ -155,7 +197,7 @@ impl Session {
             forget(&mut self.coverage, "the test left launches out when it ran again");
         }
         while self.levels.pop_if(|level| level.taken + 1 >= level.states.len()).is_some() {}
-        self.depth = 0;
+        (self.depth, self.has_failed) = (0, false);
         let Some(level) = self.levels.last_mut() else {
             self.has_ended = true;
             return false;
@@ -181,7 +223,7 @@ impl Session {
 /// Modules' variables are left out, since a module may be loaded in the test's first run only.
 fn fingerprint(world: &World, launches: &[(Stream, Queued)]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for (_, Queued { kernel, shape, parameters }) in launches {
+    for (_, Queued { kernel, shape, parameters, .. }) in launches {
         let launch = &shape.launch;
         (kernel.entry.name(), launch.grid, launch.block, shape.cluster).hash(&mut hasher);
         (launch.shared_bytes, parameters).hash(&mut hasher);

@@ -1,5 +1,6 @@
 //! The simulated devices, as the host sees them.
 
+mod results;
 mod search;
 
 use std::fmt;
@@ -7,12 +8,9 @@ use std::ptr::NonNull;
 
 use crate::engine::{Command, Modules, Queued, Scheduler, Transfer};
 use crate::explore::{self, Session};
-use crate::memory::{Bytes, Purpose};
+use crate::memory::{Bytes, Purpose, Written};
 use crate::ptx::grid::Shape;
-use crate::{
-    Allocation, Config, Counters, Error, Event, Finding, Launch, Module, ModuleId, Progress,
-    Stream, Work,
-};
+use crate::{Allocation, Config, Error, Event, Launch, Module, ModuleId, Progress, Stream, Work};
 
 /// Simulated devices in one address space.
 ///
@@ -50,6 +48,11 @@ impl Machine {
         self.scheduler.world.reseed(seed);
     }
 
+    /// Sets [`Config::stack_bytes`].
+    pub fn set_stack_bytes(&mut self, bytes: u64) {
+        self.scheduler.world.config.stack_bytes = bytes;
+    }
+
     /// Allocates `len` zero bytes, aligned to 256, and returns their address.
     ///
     /// # Errors
@@ -58,6 +61,19 @@ impl Machine {
     pub fn alloc(&mut self, device: u32, len: u64) -> Result<u64, Error> {
         self.check_device(device)?;
         self.scheduler.world.memory.alloc(device, len, 1, Purpose::Buffer(None))
+    }
+
+    /// As [`alloc`](Self::alloc), but as a driver does: the bytes count as unwritten, so it is a
+    /// finding to use one, or to download what an atomic has made of one.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such device, or no room.
+    pub fn alloc_unwritten(&mut self, device: u32, len: u64) -> Result<u64, Error> {
+        let address = self.alloc(device, len)?;
+        let written = self.config().races.then(|| Written::nowhere(len as usize));
+        self.scheduler.world.memory.starting_at(address)?.written = written;
+        Ok(address)
     }
 
     /// Lets kernels reach host memory, as pinned memory, at its own address, which is returned.
@@ -97,32 +113,6 @@ impl Machine {
         }
         memory.free(address);
         Ok(())
-    }
-
-    /// Gives the allocation that starts at `address` a name for reports, such as "argument 2".
-    ///
-    /// # Errors
-    ///
-    /// If no allocation starts there.
-    pub fn set_name(&mut self, address: u64, name: &str) -> Result<(), Error> {
-        if let Purpose::Buffer(own) = &mut self.scheduler.world.memory.starting_at(address)?.purpose
-        {
-            *own = Some(name.into());
-        }
-        Ok(())
-    }
-
-    /// Has reports of races name these arrays and their elements, in place of the device's last.
-    ///
-    /// `global` are in global memory, and `shared` in the dynamic shared memory of each block that
-    /// runs on the device.
-    pub fn name_arrays(
-        &mut self,
-        device: u32,
-        global: Vec<crate::Array>,
-        shared: Vec<crate::Array>,
-    ) {
-        self.scheduler.world.memory.arrays.insert(device, (global, shared));
     }
 
     /// Sets whether the kernels of `device` may touch the memory of `peer`. At first all may.
@@ -169,6 +159,7 @@ impl Machine {
         let world = &mut self.scheduler.world;
         let (region, range) = world.memory.range_mut(address, bytes.len() as u64)?;
         region.bytes.write(range.start, bytes);
+        region.overwrite(range.clone(), None);
         region.shadow.overwrite(range);
         world.counters.changes += 1;
         Ok(())
@@ -334,12 +325,6 @@ impl Machine {
     ///
     /// [`Error::Fault`], a deadlock included, or [`Error::Limit`]. The machine can be used again.
     pub fn synchronize(&mut self, work: impl Into<Work>) -> Result<(), Error> {
-        let work = work.into();
-        if self.session.is_none()
-            && let Some(result) = explore::sample(&mut self.scheduler, work)
-        {
-            return result;
-        }
         match self.advance(work, u64::MAX)? {
             Progress::Done => Ok(()),
             _ => Err(self.scheduler.give_up()),
@@ -361,6 +346,9 @@ impl Machine {
         if self.search(work)? {
             return Ok(Progress::Done);
         }
+        if let Some(result) = explore::sample(&mut self.scheduler, work, steps) {
+            return result.map(|()| Progress::Done);
+        }
         self.scheduler.advance(work, steps)
     }
 
@@ -381,27 +369,6 @@ impl Machine {
     /// count steps and sleeps, and say nothing of a GPU's speed.
     pub fn event_time(&self, event: Event) -> Option<u64> {
         self.scheduler.streams.time_of(event)
-    }
-
-    /// The findings since the last call: one for each pair of places.
-    pub fn take_findings(&mut self) -> Vec<Finding> {
-        std::mem::take(&mut self.scheduler.world.reporter.findings)
-    }
-
-    /// The races since the last call that working code has, and that do no harm: plain writes of
-    /// one same value, and a plain load that only seeds a compare-and-swap.
-    pub fn take_notes(&mut self) -> Vec<Finding> {
-        std::mem::take(&mut self.scheduler.world.reporter.notes)
-    }
-
-    /// What kernels have printed since the last call.
-    pub fn take_output(&mut self) -> String {
-        std::mem::take(&mut self.scheduler.world.output)
-    }
-
-    /// What has been executed so far.
-    pub fn counters(&self) -> Counters {
-        self.scheduler.world.counters
     }
 
     fn check_device(&self, device: u32) -> Result<(), Error> {

@@ -2,12 +2,14 @@
 
 mod bytes;
 pub(crate) mod windows;
+mod written;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
 pub(crate) use bytes::{Bytes, load, store};
+pub(crate) use written::{Marking, Written};
 
 use crate::model::Shadow;
 use crate::{Allocation, Array, Error};
@@ -38,11 +40,21 @@ pub(crate) struct Region {
     pub purpose: Purpose,
     pub bytes: Bytes,
     pub shadow: Shadow,
+    /// `None` if all of it counts as written.
+    pub written: Option<Written>,
 }
 
 impl Region {
     pub(crate) fn new(base: u64, bytes: Bytes, len: usize, purpose: Purpose) -> Self {
-        Self { base, len, device: None, purpose, bytes, shadow: Shadow::new(len) }
+        Self { base, len, device: None, purpose, bytes, shadow: Shadow::new(len), written: None }
+    }
+
+    /// Notes a write by the host, a fill or a copy, which brings the marks of its source.
+    pub(crate) fn overwrite(&mut self, bytes: Range<usize>, from: Option<Written>) {
+        match &mut self.written {
+            Some(written) if from.is_some() || bytes.len() < self.len => written.set(bytes, from),
+            _ => self.written = None,
+        }
     }
 
     pub(crate) fn allocation(&self) -> Allocation {
@@ -77,6 +89,8 @@ pub(crate) struct Memory {
     fresh_global: Range<u64>,
     fresh_constant: Range<u64>,
     fresh_variables: Range<u64>,
+    /// The addresses of the regions that the checker has records of.
+    checked: Vec<u64>,
     limit: u64,
     allocated: u64,
     /// By device: the named arrays in global memory, and those in dynamic shared memory.
@@ -89,6 +103,7 @@ impl Memory {
             windows::CONSTANT + windows::FIRST_OFFSET..windows::CONSTANT + windows::SIZE;
         Self {
             regions: Vec::new(),
+            checked: Vec::new(),
             fresh_global: windows::GLOBAL.start..windows::VARIABLES,
             fresh_variables: windows::VARIABLES..windows::GLOBAL.end,
             fresh_constant,
@@ -195,6 +210,26 @@ impl Memory {
         self.index_at_or_before(address).map(|index| &mut *self.regions[index].1)
     }
 
+    /// The same, for an access that the checker will record.
+    #[inline]
+    pub(crate) fn checked_mut(&mut self, address: u64) -> Option<&mut Region> {
+        let index = self.index_at_or_before(address)?;
+        let region = &mut *self.regions[index].1;
+        if region.shadow.is_blank() {
+            self.checked.push(region.base);
+        }
+        Some(region)
+    }
+
+    /// About how many bytes the checker's records take.
+    pub(crate) fn footprint(&self) -> u64 {
+        let regions = self
+            .checked
+            .iter()
+            .filter_map(|&base| self.at_or_before(base).filter(|r| r.base == base));
+        regions.map(|region| region.shadow.footprint() as u64).sum()
+    }
+
     /// The region that `address` is least far from.
     pub(crate) fn closest(&self, address: u64) -> Option<&Region> {
         let distance =
@@ -246,6 +281,13 @@ impl Memory {
     }
 
     pub(crate) fn forget_accesses(&mut self) {
-        self.regions.iter_mut().for_each(|(_, region)| region.shadow.clear());
+        while let Some(base) = self.checked.pop() {
+            self.nearest_mut(base).into_iter().for_each(|region| region.shadow.clear());
+        }
+    }
+
+    /// Lets all memory count as written.
+    pub(crate) fn forget_unwritten(&mut self) {
+        self.regions.iter_mut().for_each(|(_, region)| region.written = None);
     }
 }

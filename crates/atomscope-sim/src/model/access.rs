@@ -3,11 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::lanes::LaneMask;
-use super::{Clock, Level, SiteId, Stamp, ThreadId};
-
-/// How many writes get a full history, after which those that need none to be checked get none.
-/// So a small launch shows every stale value, and a large one stays fast and small.
-const DETAILED_WRITES: u32 = 8192;
+use super::{Clock, Level, Limits, Losses, SiteId, Stamp, ThreadId};
 
 /// Two accesses that race.
 #[derive(Clone, Copy, Debug)]
@@ -30,20 +26,45 @@ pub(crate) struct Ledger {
     /// Found and not yet reported.
     pub conflicts: Vec<Conflict>,
     seen: FxHashSet<(SiteId, SiteId, bool)>,
-    pub(super) detailed_writes: u32,
+    pub limits: Limits,
+    pub losses: Losses,
+    /// How many writes have needed a history.
+    pub(super) writes: u64,
+    /// How many `fence.sc`s have been put in order with those of other lanes.
+    pub(super) fences: u64,
+    /// How many more reads may be kept beyond those in the cells.
+    pub(super) extra_reads: u64,
+    /// How many pages of records have been made.
+    pub pages: u64,
 }
 
 impl Ledger {
-    pub(crate) fn new(rng: fastrand::Rng) -> Self {
-        let (conflicts, seen) = Default::default();
-        let detailed_writes = DETAILED_WRITES;
-        Self { streams: vec![0], rng, allow_stale: true, conflicts, seen, detailed_writes }
+    pub(crate) fn new(rng: fastrand::Rng, limits: Limits) -> Self {
+        let (conflicts, seen, losses) = Default::default();
+        Self {
+            streams: vec![0],
+            rng,
+            allow_stale: true,
+            conflicts,
+            seen,
+            limits,
+            losses,
+            writes: 0,
+            fences: 0,
+            extra_reads: limits.extra_reads,
+            pages: 0,
+        }
+    }
+
+    /// Forgets every operation, but not that something was forgotten.
+    pub(crate) fn restart(&mut self) {
+        *self = Self { losses: self.losses, ..Self::new(self.rng.clone(), self.limits) };
     }
 
     /// Whether the writes that get a full history are used up.
     #[inline]
     pub(super) fn is_brief(&self) -> bool {
-        self.detailed_writes == 0
+        self.writes >= self.limits.detailed_writes
     }
 
     /// Numbers a launch or a copy, unless there are too many.
@@ -116,6 +137,11 @@ impl Accessor<'_> {
     #[inline(never)]
     fn follows(&self, operation: u32) -> bool {
         self.clock.knows_operation(self.ledger.streams[operation as usize], operation)
+    }
+
+    /// The stream of the operation that made `stamp`.
+    pub(super) fn stream_of(&self, stamp: Stamp) -> u32 {
+        self.ledger.streams[stamp.thread.operation() as usize]
     }
 
     /// Whether `earlier` is so far in the past that it is not worth remembering.

@@ -4,15 +4,13 @@
 //! extends it, and its last write is the value in memory.
 
 use super::lanes::LaneMask;
-use super::{Accessor, Heads, Stamp, ThreadId};
+use super::{Accessor, Heads, Loss, Stamp, ThreadId};
 
-/// How many writes a read can choose from.
-const DEPTH: usize = 6;
-/// How many teams are remembered as having read a write.
-const OBSERVERS: usize = 8;
+/// How many writes a read can choose from: in a launch's first writes, and after them.
+const DEPTHS: [usize; 2] = [31, 6];
 
 /// A set of writes, with the oldest in the lowest bit.
-pub(super) type WriteSet = u8;
+pub(super) type WriteSet = u32;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct History {
@@ -20,6 +18,9 @@ pub(super) struct History {
     /// A write too old to read, kept because its successors are morally strong with more than it
     /// is.
     elder: Option<Box<Write>>,
+    /// Whether it has dropped a write, and the latest such that did not precede those that it kept.
+    has_dropped: bool,
+    stray: Stamp,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +28,8 @@ pub(super) struct Write {
     pub stamp: Stamp,
     pub value: u64,
     pub heads: Heads,
+    /// The time of the last barrier of its block before it, if that is known.
+    pub synced_at: Option<u32>,
     /// The writes before this one in coherence.
     after: WriteSet,
     /// The writes that this one observes through a chain of read-modify-writes.
@@ -51,17 +54,17 @@ impl Default for Observers {
 }
 
 impl Observers {
-    fn add(&mut self, thread: ThreadId, mask: LaneMask, time: u32) {
+    fn add(&mut self, thread: ThreadId, mask: LaneMask, time: u32, most: usize) {
         let Self::Few(teams) = self else { return };
         match teams.iter().position(|(other, ..)| other.shares_team(thread)) {
             Some(index) => teams[index] = (thread, teams[index].1 | mask, teams[index].2.min(time)),
-            None if teams.len() < OBSERVERS => teams.push((thread, mask, time)),
+            None if teams.len() < most => teams.push((thread, mask, time)),
             None => *self = Self::All,
         }
     }
 
-    fn add_access(&mut self, stamp: Stamp) {
-        self.add(stamp.thread, 1 << stamp.thread.lane(), stamp.time);
+    fn add_access(&mut self, stamp: Stamp, most: usize) {
+        self.add(stamp.thread, 1 << stamp.thread.lane(), stamp.time, most);
     }
 }
 
@@ -97,7 +100,11 @@ impl History {
 
     pub(super) fn clear(&mut self) {
         self.writes.clear();
-        self.elder = None;
+        (self.elder, self.has_dropped, self.stray) = Default::default();
+    }
+
+    pub(super) fn footprint(&self) -> usize {
+        size_of::<Self>() + self.writes.capacity() * size_of::<Write>()
     }
 
     /// The history of the bytes from `shift` bits up, within `mask`.
@@ -147,7 +154,7 @@ impl History {
     }
 
     fn all(&self) -> WriteSet {
-        (1 << self.writes.len()) - 1
+        WriteSet::MAX >> (WriteSet::BITS as usize - self.writes.len())
     }
 
     #[inline]
@@ -172,7 +179,19 @@ impl History {
         if stamp.is_non_coherent() {
             self.writes.iter().for_each(|write| access.check(write.stamp, offset));
         }
+        let may_race = |write: Stamp| !stamp.is_compatible_with(write) && !access.knows(write);
+        let is_strayed = !self.stray.is_none() && may_race(self.stray);
         let suspects = self.all() & !self.compatible(stamp);
+        let is_assumed =
+            |write: &Write| matches!(write.observers, Observers::All) && may_race(write.stamp);
+        let is_assumed = suspects != 0 && self.members(suspects).any(is_assumed);
+        let oldest = &self.writes[0];
+        let is_cut = self.has_dropped
+            && value.is_none()
+            && !oldest.precedes(access)
+            && self.preceding(access) == 0;
+        access.ledger.losses.add_if(is_strayed || is_cut, Loss::Depth);
+        access.ledger.losses.add_if(is_assumed, Loss::Observers);
         let elder = self.elder.as_deref().filter(|elder| !stamp.is_compatible_with(elder.stamp));
         if suspects == 0 && elder.is_none() {
             return;
@@ -192,8 +211,22 @@ impl History {
         let write = &mut self.writes[index];
         write.was_read = true;
         if access.stamp.is_compatible_with(write.stamp) && !access.knows(write.stamp) {
-            write.observers.add_access(access.stamp);
+            write.observers.add_access(access.stamp, access.ledger.limits.observers);
         }
+    }
+
+    pub(super) fn note_readers(&mut self, access: &Accessor<'_>, mask: LaneMask) {
+        let (Stamp { thread, time, .. }, top) = (access.stamp, self.index(0));
+        if !self.writes[top].stamp.is_none() {
+            self.writes[top].observers.add(thread, mask, time, access.ledger.limits.observers);
+        }
+    }
+
+    pub(super) fn is_strong_for_team(&self, read: Stamp) -> bool {
+        let is_strong = |write: &Write| {
+            write.stamp.is_none() || !write.stamp.is_weak() && read.is_compatible_with(write.stamp)
+        };
+        self.writes.iter().chain(self.elder.as_deref()).all(is_strong)
     }
 
     /// Whether `new` can stand for the whole history, with no race going unseen for long.
@@ -244,7 +277,8 @@ impl History {
             new.after = follows | self.before(follows);
             self.writes.push(new);
         }
-        if self.writes.len() > DEPTH {
+        let is_late = access.ledger.writes >= access.ledger.limits.generous_writes;
+        while self.writes.len() > DEPTHS[usize::from(is_late)] {
             self.forget_oldest(access);
         }
         !goes_under
@@ -256,21 +290,26 @@ impl History {
             write.after >>= 1;
             write.chain >>= 1;
         }
-        let next = self.writes[0].stamp;
+        let (next, most) = (self.writes[0].stamp, access.ledger.limits.observers);
+        self.has_dropped |= !access.is_settled(next);
+        if !next.is_update() && !oldest.precedes(access) {
+            self.stray = oldest.stamp;
+        }
         let is_stricter = oldest.stamp.level() < next.level() || oldest.stamp.is_neighbour_of(next);
         if is_stricter && !access.is_settled(oldest.stamp) {
             self.elder = Some(Box::new(Write { heads: Heads::default(), ..oldest }));
         } else if let Some(elder) = &mut self.elder {
-            elder.observers.add_access(oldest.stamp);
+            elder.observers.add_access(oldest.stamp, most);
             match oldest.observers {
                 Observers::Few(teams) => {
                     for (thread, mask, time) in teams {
-                        elder.observers.add(thread, mask, time);
+                        elder.observers.add(thread, mask, time, most);
                     }
                 }
                 Observers::All => elder.observers = Observers::All,
             }
             if matches!(elder.observers, Observers::All) {
+                self.stray = elder.stamp;
                 self.elder = None;
             }
         }

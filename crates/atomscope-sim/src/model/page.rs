@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
+use super::crowd::{Bytes, Crowd};
 use super::history::History;
-use super::{Accessor, Level, Stamp};
+use super::{Accessor, LaneMask, Level, Stamp};
 
-pub(super) const PAGE_BYTES: usize = 1024;
-/// How many unordered reads a cell remembers.
+pub(super) const PAGE_BYTES: usize = Bytes::BITS as usize;
+/// How many unordered reads a cell has room for.
 const READS: usize = 4;
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,7 @@ pub(super) struct Page {
     shift: u32,
     bytes: usize,
     reads: [Box<[Stamp]>; READS],
+    crowd: Option<Box<Crowd>>,
     writes: Box<[Slot]>,
     histories: Vec<History>,
     unused_histories: Vec<usize>,
@@ -56,12 +58,24 @@ impl Page {
     pub(super) fn new(bytes: usize) -> Box<Self> {
         let (reads, writes, histories, unused_histories) = Default::default();
         let bytes = bytes.next_multiple_of(16);
-        Box::new(Self { shift: 3, bytes, reads, writes, histories, unused_histories })
+        Box::new(Self { shift: 3, bytes, reads, crowd: None, writes, histories, unused_histories })
     }
 
     #[inline]
     pub(super) fn cell_bytes(&self) -> usize {
         1 << self.shift
+    }
+
+    /// About how many bytes its records take.
+    pub(super) fn footprint(&self) -> usize {
+        let reads = self.reads.iter().map(|plane| size_of_val(&**plane)).sum::<usize>();
+        let histories = self.histories.iter().map(History::footprint).sum::<usize>();
+        let crowd = self.crowd.as_deref().map_or(0, Crowd::footprint);
+        size_of::<Self>() + reads + size_of_val(&*self.writes) + histories + crowd
+    }
+
+    fn bytes_of(&self, cell: usize) -> Bytes {
+        ((1 << self.cell_bytes()) - 1) << (cell << self.shift)
     }
 
     /// The cells of an aligned access, which are first made no wider than it.
@@ -182,10 +196,13 @@ impl Page {
             let Some(&read) = plane.get(cell) else { break };
             access.check(read, offset);
         }
+        if let Some(crowd) = &self.crowd {
+            crowd.check(self.bytes_of(cell), access, offset);
+        }
     }
 
     #[inline(always)]
-    pub(super) fn add_read(&mut self, cell: usize, access: &Accessor<'_>) {
+    pub(super) fn add_read(&mut self, cell: usize, access: &mut Accessor<'_>) {
         for reads in &mut self.reads {
             if reads.is_empty() {
                 *reads = plane(self.bytes >> self.shift);
@@ -200,6 +217,19 @@ impl Page {
         let (first, own) = (self.reads[0][cell].thread, access.stamp.thread);
         let distance =
             usize::from(!own.shares_team(first)) + usize::from(!own.shares(first, Level::Block));
-        self.reads[1 + distance][cell] = access.stamp;
+        let pushed_out = std::mem::replace(&mut self.reads[1 + distance][cell], access.stamp);
+        self.add_to_crowd(cell, pushed_out, 1 << pushed_out.thread.lane(), access);
+    }
+
+    /// Keeps a read that the lanes of `mask`, in its team, have made.
+    pub(super) fn add_to_crowd(
+        &mut self,
+        cell: usize,
+        read: Stamp,
+        mask: LaneMask,
+        access: &mut Accessor<'_>,
+    ) {
+        let bytes = self.bytes_of(cell);
+        self.crowd.get_or_insert_with(|| Box::new(Crowd::new(read))).add(bytes, read, mask, access);
     }
 }

@@ -8,14 +8,12 @@
 use std::ops::Range;
 
 use super::history::Write;
-use super::lanes::lanes;
+use super::lanes::{LaneMask, lanes};
 use super::page::{PAGE_BYTES, Page, Writes};
-use super::{Accessor, Heads, Stamp};
+use super::{Accessor, Heads, Loss, Stamp};
 
-/// How many copies and fills a region remembers.
-const TRANSFERS: usize = 64;
 /// The records of a region with no more pages than this stay in the cache anyway.
-const CACHED_PAGES: usize = 64;
+const CACHED_PAGES: usize = 512;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shadow {
@@ -24,6 +22,9 @@ pub(crate) struct Shadow {
     pages: Vec<Option<Box<Page>>>,
     /// Copies and fills, which are kept whole so that a large one costs no room.
     transfers: Vec<(Range<usize>, Stamp)>,
+    /// The latest of them on each stream, and the latest that was dropped.
+    latest: Vec<Stamp>,
+    dropped: Stamp,
 }
 
 /// The write that a read takes.
@@ -35,6 +36,7 @@ pub(crate) struct Source {
     pub stamp: Stamp,
     /// Its releases, if it is morally strong with the read.
     pub heads: Heads,
+    pub synced_at: Option<u32>,
 }
 
 impl Shadow {
@@ -46,13 +48,27 @@ impl Shadow {
         *self = Self::new(self.len);
     }
 
+    #[inline]
+    pub(crate) fn is_blank(&self) -> bool {
+        self.pages.is_empty() && self.transfers.is_empty()
+    }
+
+    /// About how many bytes its records take.
+    pub(crate) fn footprint(&self) -> usize {
+        size_of_val(&self.pages[..])
+            + self.pages.iter().flatten().map(|page| page.footprint()).sum::<usize>()
+    }
+
     #[inline(always)]
-    fn page(&mut self, offset: usize) -> &mut Page {
+    fn page(&mut self, offset: usize, access: &mut Accessor<'_>) -> &mut Page {
         if self.pages.is_empty() {
             self.make_table();
         }
         let bytes = self.len.min(PAGE_BYTES);
-        self.pages[offset / PAGE_BYTES].get_or_insert_with(|| Page::new(bytes))
+        self.pages[offset / PAGE_BYTES].get_or_insert_with(|| {
+            access.ledger.pages += 1;
+            Page::new(bytes)
+        })
     }
 
     #[cold]
@@ -73,8 +89,13 @@ impl Shadow {
 
     /// Records a read that takes the value in memory and has nothing to acquire from it.
     #[inline(always)]
-    pub(crate) fn try_read(&mut self, access: &Accessor<'_>, offset: usize, size: usize) -> bool {
-        let page = self.page(offset);
+    pub(crate) fn try_read(
+        &mut self,
+        access: &mut Accessor<'_>,
+        offset: usize,
+        size: usize,
+    ) -> bool {
+        let page = self.page(offset, access);
         let cells = page.cells(offset, size);
         for cell in cells.clone() {
             match page.writes(cell) {
@@ -84,6 +105,7 @@ impl Shadow {
                 Writes::Last(last)
                     if access.ledger.is_brief() && access.stamp.is_in_scope_of_update(last) =>
                 {
+                    access.ledger.losses.add(Loss::Brief);
                     page.mark_observed(cell);
                 }
                 _ => return false,
@@ -104,7 +126,7 @@ impl Shadow {
         size: usize,
         old: u128,
     ) -> bool {
-        let page = self.page(offset);
+        let page = self.page(offset, access);
         let cells = page.cells(offset, size);
         let (stamp, is_brief) = (access.stamp, access.ledger.is_brief());
         let by_peers = is_brief && cells.len() == 1 && stamp.is_update();
@@ -131,7 +153,7 @@ impl Shadow {
         current: u128,
         update: bool,
     ) -> Source {
-        let page = self.page(offset);
+        let page = self.page(offset, access);
         let cells = page.cells(offset, size);
         for (nth, cell) in cells.clone().enumerate() {
             page.history_mut(cell, page.part(current, nth));
@@ -144,13 +166,19 @@ impl Shadow {
         let mut source = Source { value: current, ..Source::default() };
         if let Some(first) = histories.clone().next()
             && access.may_deviate()
-            // A read must not tear, so all its cells must be able to go back to one write.
-            && histories.clone().skip(1).all(|history| history.has_same_writes(first))
         {
-            let choices =
-                histories.clone().fold(!0, |all, h| all & h.stale_choices(access, update));
+            // A read must not tear, so all its cells must be able to go back to one write.
+            let is_whole = histories.clone().skip(1).all(|history| history.has_same_writes(first));
+            let could_be_stale = || histories.clone().any(|h| h.stale_choices(access, update) != 0);
+            let is_torn = !is_whole && could_be_stale();
+            access.ledger.losses.add_if(is_torn, Loss::Torn);
+            let choices = if is_whole {
+                histories.clone().fold(!0, |all, h| all & h.stale_choices(access, update))
+            } else {
+                0
+            };
             let count = choices.count_ones().max(1) as usize;
-            if let Some(index) = lanes(choices.into()).nth(access.ledger.rng.usize(..count)) {
+            if let Some(index) = lanes(choices).nth(access.ledger.rng.usize(..count)) {
                 source = Source { depth: first.index(0) - index, ..Source::default() };
             }
         }
@@ -160,7 +188,7 @@ impl Shadow {
                 source.value |= u128::from(write.value) << (8 * nth * page.cell_bytes());
             }
             if source.stamp.is_none() || !write.heads.is_empty() {
-                source.stamp = write.stamp;
+                (source.stamp, source.synced_at) = (write.stamp, write.synced_at);
             }
             if !access.stamp.is_weak() && access.stamp.is_compatible_with(write.stamp) {
                 source.heads.merge(&write.heads);
@@ -169,20 +197,40 @@ impl Shadow {
         source
     }
 
-    /// Checks and records a read of the write that was chosen.
+    /// Checks and records a read of the write that was chosen. Returns whether every write there is
+    /// morally strong with the same read by any lane of the team.
     pub(crate) fn read(
         &mut self,
         access: &mut Accessor<'_>,
         (offset, size): (usize, usize),
         source: &Source,
-    ) {
-        let page = self.page(offset);
+    ) -> bool {
+        let mut is_safe = true;
+        let is_lost = access.ledger.is_brief() && !access.knows(source.stamp);
+        access.ledger.losses.add_if(is_lost, Loss::Brief);
+        let page = self.page(offset, access);
         for cell in page.cells(offset, size) {
             // Choosing made the history, so the value is not needed.
             let history = page.history_mut(cell, 0);
             history.check(access, offset, None);
+            is_safe &= history.is_strong_for_team(access.stamp);
             history.note_read(access, source.depth);
             page.add_read(cell, access);
+        }
+        is_safe
+    }
+
+    /// Records that more lanes made the read of the latest write that `access` did.
+    pub(crate) fn add_readers(
+        &mut self,
+        access: &mut Accessor<'_>,
+        (offset, size): (usize, usize),
+        mask: LaneMask,
+    ) {
+        let page = self.page(offset, access);
+        for cell in page.cells(offset, size) {
+            page.history_mut(cell, 0).note_readers(access, mask);
+            page.add_to_crowd(cell, access.stamp, mask, access);
         }
     }
 
@@ -196,10 +244,10 @@ impl Shadow {
         heads: &Heads,
         source: Option<usize>,
     ) -> bool {
-        let page = self.page(offset);
+        let page = self.page(offset, access);
         let cells = page.cells(offset, size);
         let is_brief = access.ledger.is_brief();
-        access.ledger.detailed_writes = access.ledger.detailed_writes.saturating_sub(1);
+        access.ledger.writes += 1;
         let is_whole = cells.len() == 1;
         let mut is_last = true;
         for (nth, cell) in cells.enumerate() {
@@ -207,7 +255,8 @@ impl Shadow {
             let (old, new) = (page.part(old, nth), page.part(new, nth));
             let history = page.history_mut(cell, old);
             history.check(access, offset, Some(new));
-            let write = Write::new(access.stamp, new, heads.clone());
+            let mut write = Write::new(access.stamp, new, heads.clone());
+            write.synced_at = Some(access.vantage.synced_at);
             if is_brief && history.is_superseded(access, &write, is_whole && source.is_some()) {
                 // A read of the old value would have to acquire its releases, which are now gone.
                 let stale = if history.at(0).heads.is_empty() { old } else { new };
@@ -222,11 +271,13 @@ impl Shadow {
     /// Whether any copy or fill may race with an access.
     #[inline]
     pub(crate) fn has_open_transfers(&self, access: &Accessor<'_>) -> bool {
-        self.transfers.iter().any(|&(_, stamp)| !access.is_settled(stamp))
+        self.latest.iter().any(|&stamp| !access.is_settled(stamp))
     }
 
     /// Reports each copy or fill that races with an access to `bytes`.
     pub(crate) fn check_transfers(&self, access: &mut Accessor<'_>, bytes: Range<usize>) {
+        let is_lost = !access.knows(self.dropped);
+        access.ledger.losses.add_if(is_lost, Loss::Transfers);
         for (other, stamp) in &self.transfers {
             let overlap = bytes.start.max(other.start)..bytes.end.min(other.end);
             if !overlap.is_empty() && (stamp.is_write() || access.stamp.is_write()) {
@@ -237,7 +288,9 @@ impl Shadow {
 
     /// Checks and records one side of a copy, or a fill.
     pub(crate) fn transfer(&mut self, access: &mut Accessor<'_>, bytes: Range<usize>) {
-        self.check_transfers(access, bytes.clone());
+        if self.has_open_transfers(access) {
+            self.check_transfers(access, bytes.clone());
+        }
         let writes = access.stamp.is_write();
         self.for_each_cell(bytes.clone(), |page, cell, offset| {
             match page.writes(cell) {
@@ -249,13 +302,19 @@ impl Shadow {
                 page.forget_writes(cell);
             }
         });
-        self.transfers.retain(|(other, stamp)| {
+        // Only the last few are looked through for those that this one replaces.
+        let recent = self.transfers.len().saturating_sub(64);
+        let is_replaced = |(other, stamp): &mut (Range<usize>, Stamp)| {
             let is_covered = bytes.start <= other.start && other.end <= bytes.end;
-            !(is_covered && (writes || !stamp.is_write()) && access.knows(*stamp))
-        });
-        if self.transfers.len() == TRANSFERS {
-            self.transfers.remove(0);
+            is_covered && (writes || !stamp.is_write()) && access.knows(*stamp)
+        };
+        self.transfers.extract_if(recent.., is_replaced).for_each(drop);
+        if self.transfers.len() >= 2 * access.ledger.limits.transfers {
+            let mut older = self.transfers.drain(..access.ledger.limits.transfers);
+            self.dropped = older.next_back().map(|(_, stamp)| stamp).unwrap_or_default();
         }
+        self.latest.retain(|&other| access.stream_of(other) != access.stream_of(access.stamp));
+        self.latest.push(access.stamp);
         self.transfers.push((bytes, access.stamp));
     }
 

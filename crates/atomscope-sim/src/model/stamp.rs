@@ -157,6 +157,12 @@ impl Stamp {
         Self { thread: self.thread.plus(lane), ..self }
     }
 
+    /// The same access by the first lane of its team.
+    #[inline]
+    pub(super) fn in_team(self) -> Self {
+        Self { thread: ThreadId(self.thread.0 - self.thread.lane() as u64), ..self }
+    }
+
     #[inline]
     pub(crate) fn writing(self) -> Self {
         self.with(Self::WRITE)

@@ -1,100 +1,18 @@
-//! A kernel ready to run, the shape of a launch, and a launch that has started.
+//! The shape of a launch, and a launch that has started.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::analysis::Liveness;
+use super::kernel::Kernel;
 use super::module::Entry;
-use super::program::FunctionId;
-use crate::model::{Clock, Level, LevelSet, Semantics, ThreadId};
-use crate::ptx::isa::{Order, Scope};
-use crate::ptx::program::{Linked, Op, Program, VariableId};
-use crate::ptx::windows;
+use crate::model::{Clock, Level, LevelSet, ThreadId};
+use crate::ptx::isa::Scope;
+use crate::ptx::program::VariableId;
 use crate::{Array, Config, Error, Launch, Thread};
 
-/// An entry, linked for one device.
-#[derive(Debug)]
-pub(crate) struct Kernel {
-    pub entry: Entry,
-    pub linked: Linked,
-    /// The scopes at which it acquires.
-    acquired: Vec<Scope>,
-}
-
-impl Kernel {
-    pub(crate) fn new(entry: Entry, address_of: &dyn Fn(VariableId) -> u64) -> Self {
-        let program = entry.module.program();
-        let mut acquired = Vec::new();
-        for id in program.reachable_from(entry.id) {
-            for instruction in &program.functions[id].code {
-                let (order, scope) = match &instruction.op {
-                    Op::Load { access, .. } => (access.order, access.scope),
-                    Op::Atomic(atomic) => (atomic.access.order, atomic.access.scope),
-                    Op::Fence { order, scope } => (*order, *scope),
-                    _ => continue,
-                };
-                if acquires(order) && !acquired.contains(&scope) {
-                    acquired.push(scope);
-                }
-            }
-        }
-        Self { linked: program.link(entry.id, windows::FIRST_OFFSET, address_of), entry, acquired }
-    }
-
-    #[inline]
-    pub(crate) fn program(&self) -> &Program {
-        self.entry.module.program()
-    }
-
-    /// Whether any of its instructions acquires.
-    pub(crate) fn acquires(&self) -> bool {
-        !self.acquired.is_empty()
-    }
-
-    /// Below sm_70, the threads of a warp cannot run independently.
-    #[inline]
-    pub(crate) fn is_lockstep(&self) -> bool {
-        self.program().target < 70
-    }
-
-    pub(crate) fn liveness(&self, function: FunctionId) -> &Liveness {
-        self.entry.module.analysis(function).liveness(&self.program().functions[function])
-    }
-
-    /// Names a byte of a block's shared memory.
-    pub(crate) fn describe_shared(&self, offset: usize, arrays: &[Array]) -> String {
-        let (offset, linked) = (offset as u64, &self.linked);
-        match linked.shared.iter().rfind(|&&(_, start)| start <= offset) {
-            Some(&(id, start)) if offset < linked.static_shared_size => {
-                format!(
-                    "byte {} of the shared variable `{}`",
-                    offset - start,
-                    self.program().variables[id].name
-                )
-            }
-            _ => {
-                let offset = offset.saturating_sub(linked.dynamic_shared_offset);
-                let named = arrays.iter().find_map(|array| array.describe(offset));
-                named.unwrap_or_else(|| format!("byte {offset} of dynamic shared memory"))
-            }
-        }
-    }
-}
-
-pub(crate) fn acquires(order: Order) -> bool {
-    matches!(order, Order::Acquire | Order::AcqRel | Order::SeqCst)
-}
-
-pub(crate) fn releases(order: Order) -> bool {
-    matches!(order, Order::Release | Order::AcqRel | Order::SeqCst)
-}
-
-pub(crate) fn semantics(order: Order) -> Semantics {
-    Semantics { acquires: acquires(order), releases: releases(order), discards: false }
-}
-
 /// A [`Launch`] that suits its kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Shape {
     pub launch: Launch,
     pub cluster: [u32; 3],
@@ -119,7 +37,7 @@ impl Shape {
         let linked = &kernel.linked;
         let shared_bytes = match launch.shared_bytes {
             0 => linked.static_shared_size,
-            dynamic => linked.dynamic_shared_offset.saturating_add(dynamic.into()),
+            dynamic => linked.packed_dynamic_offset.saturating_add(dynamic.into()),
         };
         let shape = Self {
             launch: *launch,
@@ -186,6 +104,10 @@ impl Shape {
         })
     }
 
+    pub(crate) fn threads(&self) -> u64 {
+        volume(self.launch.grid) * volume(self.launch.block)
+    }
+
     pub(crate) fn block_threads(&self) -> u32 {
         self.launch.block.iter().product()
     }
@@ -242,6 +164,45 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    /// The bytes that a block's shared memory takes, with its gaps.
+    pub(crate) fn shared_span(&self) -> usize {
+        self.kernel.linked.dynamic_shared_offset as usize + self.shape.launch.shared_bytes as usize
+    }
+
+    /// The static shared variable that an offset is in or nearest to, or else the dynamic memory, and
+    /// its bytes.
+    #[inline]
+    pub(crate) fn shared_array(&self, offset: usize) -> (Option<VariableId>, Range<usize>) {
+        let (linked, variables) = (&self.kernel.linked, &self.kernel.program().variables);
+        // An index just below 0 is in the gap before.
+        let near = offset as u64 + 32;
+        let is_dynamic = near >= linked.dynamic_shared_offset && self.shape.launch.shared_bytes > 0;
+        match linked.shared[..linked.shared.partition_point(|&(_, start)| start <= near)].last() {
+            Some(&(id, start)) if !is_dynamic => {
+                (Some(id), start as usize..(start + variables[id].size) as usize)
+            }
+            _ => (None, linked.dynamic_shared_offset as usize..self.shared_span()),
+        }
+    }
+
+    pub(crate) fn shared_array_name(&self, variable: Option<VariableId>) -> String {
+        let name = |id: VariableId| {
+            format!("the shared variable `{}`", self.kernel.program().variables[id].name)
+        };
+        variable.map_or("dynamic shared memory".into(), name)
+    }
+
+    /// Names a byte of a block's shared memory.
+    pub(crate) fn describe_shared(&self, offset: usize, arrays: &[Array]) -> String {
+        let (variable, bytes) = self.shared_array(offset);
+        let offset = offset.saturating_sub(bytes.start);
+        let named = arrays
+            .iter()
+            .filter(|_| variable.is_none())
+            .find_map(|array| array.describe(offset as u64));
+        named.unwrap_or_else(|| format!("byte {offset} of {}", self.shared_array_name(variable)))
+    }
+
     /// What is over by the time that a launch which depends on this one may start.
     pub(crate) fn before_dependents(&self) -> &Clock {
         if self.waits_first.get() == Some(&true) { &self.after_wait } else { &self.clock }

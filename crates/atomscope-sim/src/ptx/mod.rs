@@ -10,6 +10,7 @@ mod error;
 pub(crate) mod exec;
 pub(crate) mod grid;
 pub(crate) mod isa;
+pub(crate) mod kernel;
 mod limits;
 mod module;
 pub(crate) mod program;

@@ -1,16 +1,21 @@
 //! What reports say of a kernel's instructions and of a launch's threads.
 
-use super::analysis::only_seeds_a_swap;
-use super::grid::{Kernel, Shape};
+use super::analysis::{only_seeds_a_swap, roles};
+use super::grid::Shape;
 use super::isa::{AtomicOp, Order, Scope};
-use super::program::{Instruction, Op};
+use super::kernel::Kernel;
+use super::program::{Function, Instruction, Op};
 use crate::model::ThreadId;
 use crate::report::{Code, Spot, Threads};
 use crate::{Place, SourceLine, Thread};
 
 impl Kernel {
+    fn function(&self, spot: Spot) -> &Function {
+        &self.program().functions[spot.function]
+    }
+
     fn at(&self, spot: Spot) -> &Instruction {
-        &self.program().functions[spot.function].code[spot.pc as usize]
+        &self.function(spot).code[spot.pc as usize]
     }
 }
 
@@ -46,6 +51,23 @@ impl Code for Kernel {
     fn only_seeds_a_swap(&self, spot: Spot) -> bool {
         only_seeds_a_swap(self.program(), spot.function, spot.pc)
     }
+
+    fn is_half_an_update(&self, spot: Spot) -> bool {
+        roles::is_half_an_update(self.function(spot), spot.pc)
+    }
+
+    fn is_polled(&self, spot: Spot) -> bool {
+        roles::is_polled(self.function(spot), spot.pc)
+    }
+
+    fn has_barrier_between(&self, first: Spot, second: Spot) -> bool {
+        first.function == second.function
+            && roles::has_barrier_between(self.function(first), first.pc, second.pc)
+    }
+
+    fn early_release(&self, spot: Spot) -> Option<Spot> {
+        roles::early_release(self.function(spot), spot.pc).map(|pc| Spot { pc, ..spot })
+    }
 }
 
 impl Threads for Shape {
@@ -76,6 +98,7 @@ fn action(op: &Op) -> String {
     let other = match op {
         Op::Load { access, .. } if access.non_coherent => "read-only load",
         Op::Load { access, .. } => return ordered("load", access.order, access.scope),
+        Op::Store { access, .. } if access.is_async => "asynchronous copy",
         Op::Store { access, .. } => return ordered("store", access.order, access.scope),
         Op::Fence { order, scope } => return ordered("fence", *order, *scope),
         Op::Atomic(atomic) => {

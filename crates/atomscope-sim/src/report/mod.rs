@@ -2,12 +2,15 @@
 
 mod place;
 mod race;
+mod reads;
+mod unordered;
 
 use std::fmt::Debug;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::reads::Reads;
 use crate::model::{SiteId, Stamp, ThreadId};
 use crate::{Error, Finding, FindingKind, Place, Thread};
 
@@ -32,6 +35,14 @@ pub(crate) trait Code: Debug {
     fn scope_name(&self, spot: Spot) -> &'static str;
     /// Whether a load's value serves only as a compare-and-swap's first guess.
     fn only_seeds_a_swap(&self, spot: Spot) -> bool;
+    /// Whether it is one half of a load, some arithmetic and a store back.
+    fn is_half_an_update(&self, spot: Spot) -> bool;
+    /// Whether a loop waits on the value that it reads.
+    fn is_polled(&self, spot: Spot) -> bool;
+    /// Whether a block's barrier can come after one instruction and before another.
+    fn has_barrier_between(&self, first: Spot, second: Spot) -> bool;
+    /// A Release write that comes before this one, if nothing releases after it.
+    fn early_release(&self, spot: Spot) -> Option<Spot>;
 }
 
 /// How a launch numbers its threads.
@@ -51,7 +62,7 @@ struct Site {
 /// What an operation's number stands for.
 #[derive(Debug)]
 pub(crate) enum Operation {
-    Launch(Box<dyn Threads>),
+    Launch(Rc<dyn Threads>),
     /// A "copy" or a "fill".
     Transfer(&'static str),
 }
@@ -79,6 +90,7 @@ impl Complaint {
 pub(crate) struct Reports {
     pub findings: Vec<Finding>,
     pub notes: Vec<Finding>,
+    pub reads: Option<Reads>,
 }
 
 impl Reports {
@@ -87,6 +99,10 @@ impl Reports {
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
+        match (&mut self.reads, other.reads) {
+            (Some(own), Some(later)) => own.append(later),
+            (own, later) => *own = own.take().or(later),
+        }
         other.findings.into_iter().for_each(|finding| add_new(&mut self.findings, finding));
         other.notes.into_iter().for_each(|note| add_new(&mut self.notes, note));
     }
@@ -97,6 +113,10 @@ pub(crate) struct Reporter {
     pub seed: u64,
     pub findings: Vec<Finding>,
     pub notes: Vec<Finding>,
+    /// Set while reads are recorded.
+    pub reads: Option<Reads>,
+    /// Whether a finding was left out for want of room.
+    pub has_overflowed: bool,
     /// From number 1.
     operations: Vec<Operation>,
     sites: Vec<Site>,
@@ -116,19 +136,21 @@ impl Reporter {
         Reports {
             findings: std::mem::take(&mut self.findings),
             notes: std::mem::take(&mut self.notes),
+            reads: self.reads.as_mut().map(std::mem::take),
         }
     }
 
     pub(crate) fn put(&mut self, reports: Reports) {
         let mut all = self.take();
         all.merge(reports);
-        (self.findings, self.notes) = (all.findings, all.notes);
+        (self.findings, self.notes, self.reads) = (all.findings, all.notes, all.reads);
     }
 
     /// Drops the numbers of operations and sites, which no record may hold any more.
     pub(crate) fn forget_places(&mut self) {
         self.operations.clear();
         self.sites.clear();
+        self.reads.iter_mut().for_each(|reads| reads.places.clear());
         self.site_ids.clear();
         self.reported.clear();
     }
@@ -166,7 +188,9 @@ impl Reporter {
 
     /// Whether a site has not yet had a finding of this kind. It then counts as having had one.
     pub(crate) fn is_first(&mut self, kind: FindingKind, site: SiteId) -> bool {
-        self.findings.len() < MAX_FINDINGS && self.reported.insert((kind, site))
+        let is_first = self.reported.insert((kind, site));
+        self.has_overflowed |= is_first && self.findings.len() >= MAX_FINDINGS;
+        is_first && self.findings.len() < MAX_FINDINGS
     }
 
     fn finding(&self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) -> Finding {
@@ -177,6 +201,11 @@ impl Reporter {
     pub(crate) fn add(&mut self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) {
         let finding = self.finding(kind, complaint, places);
         add_new(&mut self.findings, finding);
+    }
+
+    pub(crate) fn note(&mut self, kind: FindingKind, complaint: Complaint, places: Vec<Place>) {
+        let note = self.finding(kind, complaint, places);
+        add_new(&mut self.notes, note);
     }
 
     /// Adds a finding that ends the launch.

@@ -1,17 +1,20 @@
 //! Describes an instruction and the thread that executed it.
 
 use super::{Operation, Reporter, Site};
-use crate::Place;
 use crate::model::{SiteId, Stamp, ThreadId};
+use crate::{Place, Thread};
 
 impl Reporter {
     pub(crate) fn place(&self, site: SiteId, thread: ThreadId) -> Place {
         let site = &self.sites[site as usize];
-        let thread = match self.operation(thread) {
-            Operation::Launch(threads) => Some(threads.thread(thread)),
+        Place { thread: self.thread(thread), ..site.code.place(&site.spots) }
+    }
+
+    pub(super) fn thread(&self, id: ThreadId) -> Option<Thread> {
+        match self.operation(id) {
+            Operation::Launch(threads) => Some(threads.thread(id)),
             Operation::Transfer(_) => None,
-        };
-        Place { thread, ..site.code.place(&site.spots) }
+        }
     }
 
     pub(super) fn place_of(&self, stamp: Stamp) -> Place {

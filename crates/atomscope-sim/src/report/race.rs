@@ -1,19 +1,10 @@
 //! Says why two accesses do not synchronise, and what would mend that.
 
-use super::{Complaint, MAX_FINDINGS, Operation, Reporter, add_new};
+use super::unordered::{Diagnosis, Distance};
+use super::{Code, Complaint, MAX_FINDINGS, Operation, Reporter, add_new};
 use crate::FindingKind;
 use crate::api::Index;
 use crate::model::{Conflict, Level, Link, Stamp, ThreadId};
-
-/// The reason and the remedy.
-type Diagnosis = (String, String);
-
-/// The narrowest scope that includes two threads, and how they lie.
-struct Distance {
-    level: Level,
-    /// Such as "in blocks 0 and 1".
-    words: String,
-}
 
 impl Reporter {
     /// Reports a race on `memory`. `links` are those of the later access's block.
@@ -21,6 +12,7 @@ impl Reporter {
         let Conflict { earlier, later, .. } = *conflict;
         let excuse = self.excuse(conflict);
         if (if excuse.is_some() { &self.notes } else { &self.findings }).len() >= MAX_FINDINGS {
+            self.has_overflowed = true;
             return;
         }
         let message = match (earlier.is_write(), later.is_write()) {
@@ -39,7 +31,7 @@ impl Reporter {
     /// Why a race does no harm, if it is of a sort that working code has.
     fn excuse(&self, conflict: &Conflict) -> Option<Diagnosis> {
         let remedy = "none is needed; Relaxed atomics would make it valid".into();
-        if conflict.same_value {
+        if conflict.same_value && !self.asks(conflict.later, Code::is_half_an_update) {
             return Some(("both write the same value".into(), remedy));
         }
         let seeds = |load: Stamp, write: Stamp| {
@@ -71,13 +63,21 @@ impl Reporter {
             return self.too_narrow([("(1)".into(), earlier), ("(2)".into(), later)], &distance);
         }
         // Did the later block read something that the earlier one wrote afterwards?
-        let follows = |link: &&Link| {
-            link.write.thread.shares(earlier.thread, Level::Block)
-                && link.write.time > earlier.time
-                && link.read.site() != later.site()
+        let follows = |link: &&Link| link.may_follow(earlier) && link.read.site() != later.site();
+        let rank = |link: &&Link| {
+            (
+                !link.is_ordered,
+                self.asks(link.read, Code::is_polled),
+                link.write.thread == earlier.thread,
+                link.read.thread == later.thread,
+            )
         };
-        let link =
-            links.iter().filter(follows).max_by_key(|link| link.write.thread == earlier.thread);
+        let link = links.iter().filter(follows).max_by_key(rank);
+        // Blocks that work in rounds may well read each other's atomics, and still never wait.
+        let is_in_rounds = distance.level > Level::Block
+            && self.has_barrier(earlier, later)
+            && self.has_barrier(later, earlier);
+        let link = link.filter(|link| !is_in_rounds || self.asks(link.read, Code::is_polled));
         let Some(link) = link else { return self.no_link(earlier, later, &distance) };
         let (reason, mut remedy) = self.broken_link(earlier, later, link);
         if distance.level == Level::Block {
@@ -152,28 +152,37 @@ impl Reporter {
         let opening = format!("{read} took {write}");
         let barrier = "put a barrier between";
         match link.heads.widest_release_of(earlier.thread, earlier.time) {
-            None if link.write.thread != earlier.thread
-                && link.heads.widest_release_of(link.write.thread, 1).is_some() =>
-            {
-                (
-                    format!(
-                        "{opening}, but its release does not cover (1), which another thread made"
+            None => {
+                let release = format!(
+                    "make that write Release, or put a Release fence just before it, at {needed:?} scope"
+                );
+                let releases = link.heads.widest_release_of(link.write.thread, 1).is_some();
+                match link.follows(earlier) {
+                    Some(true) => (format!("{opening}, but that does not release (1)"), release),
+                    Some(false) if releases => (
+                        format!(
+                            "{opening}, but its release does not cover (1), which another thread made"
+                        ),
+                        format!("{barrier} (1) and the release"),
                     ),
-                    format!("{barrier} (1) and the release"),
-                )
+                    _ => (
+                        format!(
+                            "{opening}, but that does not release (1), which another thread made"
+                        ),
+                        format!("{release}; (1) needs a barrier between it and that release"),
+                    ),
+                }
             }
-            None => (
-                format!("{opening}, but that does not release (1)"),
-                format!(
-                    "make that write Release, or put a Release fence before it, at {needed:?} scope"
-                ),
-            ),
             Some(level) if level < needed => (
                 format!(
                     "{opening}, but the release before it has {level:?} scope, and the threads \
                      are {apart}"
                 ),
                 format!("use {needed:?} scope for the release"),
+            ),
+            Some(_) if link.is_ordered && link.read.thread != later.thread => (
+                format!("{opening} and acquired (1), but another thread makes (2)"),
+                format!("{barrier} that read and (2)"),
             ),
             Some(_) => {
                 let mut remedy = format!(
@@ -220,22 +229,6 @@ impl Reporter {
                 ),
             );
         }
-        let plain = match (earlier.is_weak(), later.is_weak()) {
-            (true, true) => "neither is atomic",
-            (true, false) => "(1) is not atomic",
-            _ => "(2) is not atomic",
-        };
-        let order = match distance.level {
-            Level::Block if earlier.thread.shares_team(later.thread) => {
-                "put a warp or block barrier between them".into()
-            }
-            Level::Block => "put a barrier between them".into(),
-            Level::Cluster => "put the cluster's barrier between them".into(),
-            level => format!("hand over with a Release and an Acquire at {level:?} scope"),
-        };
-        (
-            format!("{plain}, and nothing orders the threads, which are {}", distance.words),
-            format!("{order}, or make both atomic at {:?} scope", distance.level),
-        )
+        self.unordered(earlier, later, distance)
     }
 }

@@ -46,3 +46,23 @@ fn check_twins(option: &str) {
         assert!(lines.any(is_marked), "{name}: {findings:#?}");
     }
 }
+
+#[needs(cuda_tools)]
+#[test]
+fn a_tile_of_several_warps_is_clean() {
+    let source = r#"
+        #include <cooperative_groups.h>
+        #include <cooperative_groups/reduce.h>
+        namespace cg = cooperative_groups;
+        extern "C" __global__ void wide(unsigned *total, unsigned) {
+          auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+          unsigned sum = cg::reduce(tile, 1u, cg::plus<unsigned>());
+          tile.sync();
+          sum += tile.shfl(sum, 40);
+          if (tile.thread_rank() == 0) atomicAdd(total, sum);
+        }"#;
+    let module = Module::parse(cuda::nvcc(source, 90, &[]).as_bytes()).unwrap();
+    for seed in 0..40 {
+        assert_eq!(Test::new(2, 128, "").run(&module, "wide", seed).clean()[0], 512);
+    }
+}

@@ -26,7 +26,7 @@ fn bad_addresses_end_the_launch() {
         ),
         ("st.u8 [%m+-1], 0;", OutOfBounds, &["offset -1 of the buffer"]),
         ("mov.u64 %d0, 0; red.add.u32 [%d0], 1;", OutOfBounds, &["null"]),
-        ("st.shared.u32 [s+1024], 0;", OutOfBounds, &["offset 1024 of shared memory"]),
+        ("st.shared.u32 [s+1024], 0;", OutOfBounds, &["offset 1024 of the shared variable `s`"]),
         ("ld.shared.u32 %r0, [%m];", OutOfBounds, &[]),
         ("cvta.shared.u64 %d0, s; ld.global.u32 %r0, [%d0];", OutOfBounds, &["state space"]),
         ("{ .local .b32 a[2]; st.local.u32 [a+8], 0; }", OutOfBounds, &["the thread's stack"]),
@@ -181,6 +181,13 @@ fn a_spin_that_nothing_can_end_is_a_deadlock() {
     ] {
         assert_ends(&Test::new(2, 40, &body), Deadlock, &["spin"]);
     }
+}
+
+#[test]
+fn a_spin_that_counts_its_tries_to_back_off_is_a_deadlock_too() {
+    let body = ".reg .b32 %nap, %none; st.u32 [%m], 1; spin: add.u32 %r2, %r2, 1; and.b32 %nap, %r2, 255; nanosleep.u32 %nap;
+                mov.u32 %none, 0; atom.cas.b32 %r0, [%m], %none, 1; setp.ne.u32 %p, %r0, 0; @%p bra spin;";
+    Test::new(1, 1, body).with(|test| test.config.step_limit = 1_000_000).finds(Deadlock);
 }
 
 #[test]

@@ -220,7 +220,12 @@ fn atomics_are_counted_for_each_thread() {
     assert_eq!(host.finish().0, 80);
     let counters = host.machine.counters();
     assert_eq!((counters.atomics, counters.shared_atomics), (86, 6));
-    assert_eq!(counters.instructions, counters.steps / 4 * 80);
+    let alone = Launch::new([1, 1, 1], [1, 1, 1]);
+    host.machine
+        .launch(host.streams[0], module, "test", &alone, &parameters(host.buffer, 0))
+        .unwrap();
+    host.finish();
+    assert_eq!(counters.instructions, 80 * (host.machine.counters().steps - counters.steps));
 }
 
 #[test]

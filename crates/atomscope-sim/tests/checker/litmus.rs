@@ -204,7 +204,7 @@ fn atomics_lose_an_update_only_outside_their_scope() {
 }
 
 #[test]
-fn a_wide_read_never_tears_but_a_vector_does() {
+fn only_a_plain_vector_tears() {
     let pair = |write: &str, read: &str| {
         // The byte makes the checker keep its records of this page by the byte.
         let test = Test::actors(&[(FIRST, &format!("st.u8 [z], 1; {write}")), (NEXT_BLOCK, read)]);
@@ -217,7 +217,8 @@ fn a_wide_read_never_tears_but_a_vector_does() {
     assert_eq!(whole, all_but(&[[0, 1], [1, 0]]));
     let vector =
         pair("st.relaxed.gpu.v2.u32 [x], {1, 1};", "ld.relaxed.gpu.v2.u32 {%r0, %r1}, [x];");
-    assert_eq!(vector, all_but(&[]));
+    assert_eq!(vector, whole);
+    assert_eq!(pair("st.v2.u32 [x], {1, 1};", "ld.v2.u32 {%r0, %r1}, [x];"), all_but(&[]));
 }
 
 #[test]

@@ -1,15 +1,19 @@
 //! The machine finds each fault in a faulty kernel, and nothing in its correct twin.
 
+mod advice;
 mod axioms;
 mod control;
 mod cuda;
 mod faults;
+mod forgetting;
 mod host;
 mod litmus;
 mod races;
 mod relation;
 mod reports;
+mod schedules;
 mod search;
+mod unwritten;
 
 use std::collections::BTreeSet;
 
@@ -53,6 +57,7 @@ struct Run {
     words: Vec<u32>,
     findings: Vec<Finding>,
     notes: Vec<Finding>,
+    forgot: Vec<String>,
 }
 
 /// What a search came to.
@@ -169,7 +174,13 @@ impl Test {
         let result = machine.synchronize(Work::All);
         let words = words(machine, buffer, self.bytes as usize / 4);
         machine.free(buffer).unwrap();
-        Run { result, words, findings: machine.take_findings(), notes: machine.take_notes() }
+        Run {
+            result,
+            words,
+            findings: machine.take_findings(),
+            notes: machine.take_notes(),
+            forgot: machine.take_forgotten(),
+        }
     }
 
     /// Asserts that every run finishes with no finding, and returns the last one's buffer.

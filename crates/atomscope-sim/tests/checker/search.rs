@@ -5,7 +5,7 @@ use crate::*;
 impl Searched {
     /// Asserts a proof with no finding, and returns what these words end with.
     #[track_caller]
-    fn proves<const N: usize>(&self, words: [usize; N]) -> BTreeSet<[u32; N]> {
+    pub(crate) fn proves<const N: usize>(&self, words: [usize; N]) -> BTreeSet<[u32; N]> {
         assert!(self.findings.is_empty(), "{}", self.findings[0]);
         assert!(self.coverage.exhaustive, "{}", self.coverage);
         self.states.iter().map(|state| words.map(|word| state[word])).collect()
@@ -192,4 +192,22 @@ fn a_cluster_s_barrier_orders_what_it_releases() {
         assert_eq!(test(arrive).proves([2, 3]), [[1, 1]].into());
     }
     test("barrier.cluster.arrive.relaxed;").finds(FindingKind::Race);
+}
+
+#[test]
+fn a_large_launch_with_only_barriers_is_proved_by_one_run() {
+    let test = |barrier| {
+        Test::new(
+            400,
+            256,
+            &format!(
+                "st.shared.u32 [%sown], %t; {barrier} xor.b32 %r0, %sown, 128; ld.shared.u32 %r1, [%r0]; st.u32 [%own], %r1;"
+            ),
+        )
+    };
+    let found = test("bar.sync 0;").search();
+    assert_eq!((found.proves([0, 102_399]), found.coverage.executions), ([[32, 223]].into(), 1));
+    let racy = test("").search();
+    racy.finds(FindingKind::Race);
+    assert!(!racy.coverage.exhaustive);
 }

@@ -85,6 +85,12 @@ impl Simulator {
         self
     }
 
+    /// Keeps this many times the usual history of accesses. See [`Executor::take_forgotten`].
+    pub fn history(mut self, times: u32) -> Self {
+        self.config.history = times;
+        self
+    }
+
     /// Sets how many steps [`Executor::prove`] may take. The default is 500 million.
     pub fn search_limit(self, steps: u64) -> Self {
         Self { search_limit: steps, ..self }
@@ -172,6 +178,12 @@ impl Executor {
     pub fn take_findings(&self) -> Vec<Finding> {
         let ptx = self.platform_as::<Sim>().map(|sim| sim.findings.take());
         ptx.or_else(|| Some(self.platform_as::<AmdSim>()?.findings.take())).unwrap_or_default()
+    }
+
+    /// The history that the checker has dropped since the last call, in words. If it is empty, each
+    /// race of these launches was reported. [`Simulator::history`] keeps more.
+    pub fn take_forgotten(&self) -> Vec<String> {
+        self.platform_as::<Sim>().map(|sim| lock(&sim.machine).take_forgotten()).unwrap_or_default()
     }
 
     /// How many instructions and atomics the simulator has executed, on all its devices.

@@ -76,6 +76,8 @@ pub(crate) enum Action {
     },
     /// Follows the arrivals of the meeting with this index.
     Join(usize),
+    /// Follows what another thread had acquired before this time, or released by a write.
+    Inherit((ThreadId, u32)),
 }
 
 #[derive(Debug)]

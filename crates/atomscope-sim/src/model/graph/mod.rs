@@ -235,6 +235,17 @@ impl Graph {
         }
     }
 
+    /// Gives a thread all that another has acquired before a point, or released by a write.
+    pub(crate) fn pass_on(&mut self, from: Point, to: Point) {
+        if self.meet_again(to).is_none() {
+            let strand = self.threads.entry(from.0).or_default();
+            strand.horizon = strand.horizon.max(from.1);
+            let stamp = Stamp::new(to.0, to.1, 0, super::Level::Thread);
+            let id = self.add(Event::new(stamp, Action::Inherit(from), Semantics::default()));
+            self.order_last(id);
+        }
+    }
+
     /// Offers the waiting reads the writes that have come since. Returns whether any took one.
     pub(crate) fn offer_writes(&mut self) -> Result<bool, Stop> {
         let mut any = false;

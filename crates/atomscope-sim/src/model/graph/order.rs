@@ -73,6 +73,9 @@ impl Graph {
         if let Action::Join(meeting) = self.event(id).action {
             clock.join(&self.meeting_clock(meeting)?);
         }
+        if let Action::Inherit(from) = self.event(id).action {
+            clock.join(&self.clock_before(from)?);
+        }
         let event = self.event(id);
         let mut learn = |other: &Event| {
             let (thread, time) = (other.stamp.thread, other.stamp.time);
@@ -82,6 +85,10 @@ impl Graph {
             }
             Some(())
         };
+        if let Action::Inherit(from) = event.action {
+            let release = self.earlier(from).find(|e| e.semantics.releases && e.written.is_some());
+            release.map_or(Some(()), &mut learn)?;
+        }
         if event.is_fence() {
             event.sources.iter().try_for_each(|&fence| learn(self.event(fence)))?;
         }

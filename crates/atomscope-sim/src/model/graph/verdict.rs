@@ -5,7 +5,7 @@ use super::cells::Cell;
 use super::event::{Event, EventId, INITIAL, Span};
 use super::{Graph, Point};
 use crate::model::heads::Head;
-use crate::model::{Conflict, Heads, Level, Link, Residents, ThreadId};
+use crate::model::{Before, Conflict, Heads, Level, Link, Residents, ThreadId};
 
 impl Graph {
     /// Each pair of accesses that race, with a cell that both touch.
@@ -36,14 +36,15 @@ impl Graph {
         races
     }
 
-    /// The strong reads of a thread's block that took another thread's write and did not
-    /// synchronise with it.
+    /// The strong reads of a thread's block that took another block's write, or did not
+    /// synchronise with the one that they took.
     pub(crate) fn links(&self, thread: ThreadId) -> Vec<Link> {
         let mut links = Vec::new();
         let is_own = |e: &&Event| e.stamp.thread.shares(thread, Level::Block) && !e.stamp.is_weak();
         for read in self.events.iter().filter(|event| event.reads()).filter(is_own) {
             let sources = read.sources.iter().filter_map(|&id| self.events.get(id as usize));
-            for write in sources.filter(|write| !read.follows(write)) {
+            let is_from_afar = |write: &Event| !write.stamp.thread.shares(thread, Level::Block);
+            for write in sources.filter(|write| !read.follows(write) || is_from_afar(write)) {
                 let mut heads = Heads::default();
                 for id in self.observed_by(read) {
                     for release in self.releases_of(self.event(id)) {
@@ -54,7 +55,14 @@ impl Graph {
                         heads.add(release.stamp.level(), &head, &Residents::default());
                     }
                 }
-                links.push(Link { write: write.record(), read: read.record(), heads });
+                let clock = write.clock.clone().unwrap_or_default();
+                links.push(Link {
+                    write: write.record(),
+                    read: read.record(),
+                    heads,
+                    before: Before::Clock(clock),
+                    is_ordered: read.follows(write),
+                });
             }
         }
         links

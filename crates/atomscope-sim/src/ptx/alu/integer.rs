@@ -69,13 +69,14 @@ lanewise! {
     fn dp2a_high(m, a, b, c) { c.wrapping_add(dot(m, 2, a, b >> 16)) }
 
     fn add_with_carry(_, a, b, carry) { a.wrapping_add(b).wrapping_add(carry & 1) }
-    fn sub_with_borrow(_, a, b, borrow) { a.wrapping_sub(b).wrapping_sub(borrow & 1) }
+    // As in the machine code, a subtraction adds the complement, so its carry means no borrow.
+    fn sub_with_borrow(_, a, b, carry) { a.wrapping_sub(b).wrapping_sub(!carry & 1) }
     fn carry_out(m, a, b, carry) {
         let [a, b] = [a, b].map(|x| u128::from(m.ty.truncate(x)));
         ((a + b + u128::from(carry & 1)) >> m.ty.bits()) as u64
     }
-    fn borrow_out(m, a, b, borrow) {
+    fn borrow_out(m, a, b, carry) {
         let [a, b] = [a, b].map(|x| u128::from(m.ty.truncate(x)));
-        (a < b + u128::from(borrow & 1)).into()
+        (a >= b + u128::from(!carry & 1)).into()
     }
 }

@@ -3,6 +3,7 @@
 mod flow;
 mod live;
 mod operands;
+pub(crate) mod roles;
 mod seeds;
 mod steering;
 
@@ -35,6 +36,10 @@ impl Analysis {
     /// A rank for each instruction. Lanes that have diverged meet again if the lowest runs first.
     pub(crate) fn ranks(&self, function: &Function) -> &[u32] {
         &self.flow(function).ranks
+    }
+
+    pub(crate) fn is_in_loop(&self, function: &Function, pc: u32) -> bool {
+        self.flow(function).loop_of[pc as usize].is_some()
     }
 
     /// The rows that decide what the outermost loop around `pc` does, and when it ends.

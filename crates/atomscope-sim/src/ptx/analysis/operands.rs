@@ -41,6 +41,7 @@ pub(crate) fn sources(op: &Op) -> SmallVec<[Src; 6]> {
         | Op::Fence { .. }
         | Op::ClusterArrive { .. }
         | Op::ClusterWait
+        | Op::Copies(_)
         | Op::GridDependency { .. }
         | Op::ActiveMask { .. }
         | Op::Branch { .. }
@@ -74,6 +75,7 @@ pub(crate) fn results(op: &Op) -> SmallVec<[Reg; 4]> {
         | Op::Barrier { .. }
         | Op::ClusterArrive { .. }
         | Op::ClusterWait
+        | Op::Copies(_)
         | Op::GridDependency { .. }
         | Op::WarpSync { .. }
         | Op::Branch { .. }

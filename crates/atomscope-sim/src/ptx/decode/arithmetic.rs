@@ -111,7 +111,8 @@ impl Decoder<'_> {
         let (dst, sources) =
             self.typed_operands(ty, &[ty; 3][..2 + usize::from(opcode == "mad")])?;
         let carry = self.carry()?;
-        let carry_in = if takes_carry { carry.into() } else { self.number(0) };
+        let carry_in =
+            if takes_carry { carry.into() } else { self.number((opcode == "sub").into()) };
         let sources = match sources[..] {
             [a, b, addend] => {
                 let products: [(_, Operation); 2] =

@@ -73,7 +73,16 @@ impl Decoder<'_> {
         let (address, space) = self.address(address, space)?;
         let (order, scope) = (order.unwrap_or(Order::Relaxed), scope.unwrap_or(Scope::Gpu));
         let atomic = Atomic {
-            access: Access { address, space, order, scope, ty, elements, non_coherent: false },
+            access: Access {
+                address,
+                space,
+                order,
+                scope,
+                ty,
+                elements,
+                non_coherent: false,
+                is_async: false,
+            },
             op,
             expected: match expected {
                 Some(expected) => self.sources(expected, ty, elements, Fit::Exact)?,

@@ -4,7 +4,7 @@ use super::operands::Fit;
 use super::{Decoder, Result};
 use crate::ptx::alu::bits;
 use crate::ptx::isa::{Order, Reg, Scope, Space, Src, Type};
-use crate::ptx::program::{Access, Address, Op, Rows};
+use crate::ptx::program::{Access, Address, Copies, Op, Rows};
 use crate::ptx::syntax::{Literal, Operand};
 
 const LOAD_CACHING: [&str; 5] = ["ca", "cg", "cs", "lu", "cv"];
@@ -209,14 +209,25 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// `cp.async` copies at once, which the ISA allows, so its waits have nothing left to do.
+    /// `cp.async` is a load, and a store that is not over until it is waited for.
     pub(super) fn async_copy(&mut self) -> Result<()> {
         self.expect("async")?;
         self.require("`cp.async`", 80, 70)?;
-        if self.take_any(&["commit_group", "wait_group", "wait_all"]) {
-            return Ok(());
+        if let Some(step) =
+            self.pick(&[("commit_group", Copies::Commit), ("wait_all", Copies::WaitForAll)])
+        {
+            return self.emit(Op::Copies(step));
+        }
+        if self.take("wait_group") {
+            let [Operand::Literal(Literal::Signed(but @ 0..))] = self.operands()? else {
+                return Err(self.invalid("a count of groups is needed"));
+            };
+            return self.emit(Op::Copies(Copies::WaitForGroups {
+                but: u16::try_from(*but).unwrap_or(u16::MAX),
+            }));
         }
         if self.take("mbarrier") {
+            self.emit(Op::Copies(Copies::WaitForAll))?;
             return self.arrive_after_copies();
         }
         self.choose(&[("ca", ()), ("cg", ())])?;
@@ -243,7 +254,7 @@ impl Decoder<'_> {
             }
             _ => self.emit(Op::Load { access: source, dst: words.clone() })?,
         }
-        let access = whole(self.address(to, Space::Shared)?);
+        let access = Access { is_async: true, ..whole(self.address(to, Space::Shared)?) };
         self.emit(Op::Store { access, src: words.into_iter().map(Src::from).collect() })
     }
 

@@ -1,6 +1,7 @@
 //! `mov`, which also packs and unpacks, and the instructions that convert addresses.
 
 use super::operands::Fit;
+use super::scopes::Symbol;
 use super::special::plain_special;
 use super::{Decoder, Result};
 use crate::ptx::alu::{bits, predicate};
@@ -17,6 +18,16 @@ impl Decoder<'_> {
         match (dst, src) {
             (_, Operand::Vector(parts)) if elements == 1 => self.pack(ty, dst, src, parts.len()),
             (Operand::Vector(parts), _) if elements == 1 => self.unpack(ty, dst, src, parts.len()),
+            _ if elements == 1
+                && let Some(count) = self.vector_length(src) =>
+            {
+                self.pack(ty, dst, src, count)
+            }
+            _ if elements == 1
+                && let Some(count) = self.vector_length(dst) =>
+            {
+                self.unpack(ty, dst, src, count)
+            }
             (_, &Operand::Name(name, 0))
                 if elements == 1
                     && matches!(ty.bits(), 16..=64)
@@ -32,6 +43,13 @@ impl Decoder<'_> {
                 self.move_rows(ty, &dst, src)
             }
         }
+    }
+
+    /// The length of the vector register that an operand names, if it does.
+    fn vector_length(&self, operand: &Operand<'_>) -> Option<usize> {
+        let &Operand::Name(name, 0) = operand else { return None };
+        let Symbol::Register(register) = self.scopes.find(name)? else { return None };
+        (register.elements > 1).then_some(register.elements.into())
     }
 
     /// Moves all rows at once: one may be both a source and a destination, or the guard.

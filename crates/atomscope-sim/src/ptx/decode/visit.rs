@@ -72,6 +72,7 @@ impl Instruction {
             Op::Fence { .. }
             | Op::ClusterArrive { .. }
             | Op::ClusterWait
+            | Op::Copies(_)
             | Op::GridDependency { .. }
             | Op::Branch { .. }
             | Op::Return

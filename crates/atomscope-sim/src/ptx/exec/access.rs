@@ -2,17 +2,16 @@
 
 use super::address::{Target, TargetKind};
 use super::frame::Taint;
-use super::region::{Action, Element, Lanes, Update};
+use super::region::{Action, Element, Lanes, Outcome, Update};
 use super::request::{Request, valid_lanes};
-use super::slice::{Next, Slice};
+use super::slice::{Next, Pace, Slice};
 use super::warp::State;
+use crate::Error;
 use crate::memory::Bytes;
 use crate::model::{Checker, Level, Stamp, Vantage};
-use crate::ptx::isa::{LaneMask, Order, Row, Space, Src};
+use crate::ptx::isa::{LaneMask, Order, Row, Src, Type, WARP_SIZE, lanes};
 use crate::ptx::program::{Access, Op};
 use crate::ptx::windows;
-use crate::report::Complaint;
-use crate::{Error, FindingKind};
 
 /// What the lanes of one instruction did.
 #[derive(Default)]
@@ -25,24 +24,46 @@ struct Effects {
 }
 
 impl Slice<'_> {
-    pub(super) fn access(&mut self, op: &Op, active: LaneMask) -> Result<Next, Error> {
+    pub(super) fn access(&mut self, op: &Op, mut active: LaneMask) -> Result<Next, Error> {
         let Some(request) = Request::of(op) else { return Ok(self.advance()) };
-        let (access, size) = (request.access, request.access.size());
-        let addresses = self.addresses(access.address, windows::start(access.space));
-        let mut effects = Effects::default();
-        let mut left = active;
-        while left != 0 {
-            let first = left & left.wrapping_neg();
-            let address = addresses[first.trailing_zeros() as usize];
-            let target = self.target(address, access.space);
-            let lanes = target.map_or(0, |target| left & valid_lanes(&addresses, target, &request));
-            let Some(target) = target.filter(|_| lanes & first != 0) else {
-                return Err(self.bad_address(first, address, size, access.space));
-            };
-            self.access_target(&request, target, &addresses, lanes, &mut effects)?;
-            left &= !lanes;
+        if request.is_early {
+            self.start_copy(op, active)?;
         }
+        let Pace::Random { scatters, delays, .. } = self.pace else {
+            return self.access_now(&request, active);
+        };
+        let scatters = scatters && request.access.order != Order::Weak;
+        let together = self.group.lanes;
+        if scatters {
+            active = self.leave_some_behind(active);
+        }
+        let next = if delays && self.holds_back(op, &request, active) {
+            self.advance()
+        } else {
+            self.access_now(&request, active)?
+        };
+        let next = if next == Next::Continue && self.group.lanes != together {
+            Next::Regroup
+        } else {
+            next
+        };
+        Ok(if scatters { self.change_places(next) } else { next })
+    }
 
+    #[inline]
+    pub(super) fn access_now(
+        &mut self,
+        request: &Request<'_>,
+        active: LaneMask,
+    ) -> Result<Next, Error> {
+        let effects = if request.is_whole_vector() {
+            self.access_whole(request, active)?
+        } else {
+            self.access_lanes(request, active)?
+        };
+        if effects.is_public && self.world.reporter.reads.is_some() && !request.dst.is_empty() {
+            self.record_reads(request, active);
+        }
         let taint = if effects.unwritten == [0; 8] {
             Taint::default()
         } else {
@@ -55,7 +76,64 @@ impl Slice<'_> {
             frame.registers(self.kernel).write(dst, active, row);
             frame.set_taint(dst, active, Taint { lanes, ..taint });
         }
-        Ok(self.after_access(&request, active, &effects))
+        Ok(self.after_access(request, active, &effects))
+    }
+
+    /// Accesses a vector as one value, and leaves its elements in the scratch rows.
+    #[inline(never)]
+    fn access_whole(&mut self, request: &Request<'_>, active: LaneMask) -> Result<Effects, Error> {
+        let (ty, mut packed) = (request.access.ty, [[0; WARP_SIZE]; 2]);
+        let place = |nth: usize| (nth * ty.size() / 8, nth * ty.bits() as usize % 64);
+        let registers = self.registers();
+        for ((row, shift), &value) in (0..).map(place).zip(request.values) {
+            packed[row]
+                .iter_mut()
+                .zip(registers.row(value))
+                .for_each(|(all, &one)| *all |= ty.truncate(one) << shift);
+        }
+        let whole = Type::untyped(8 * request.access.size() as u32);
+        let access = &Access { ty: whole, elements: 1, ..*request.access };
+        let mut effects =
+            self.access_lanes(&Request { access, packed: Some(&packed), ..*request }, active)?;
+        effects.unwritten = [effects.unwritten[0]; 8];
+        let read = [self.world.scratch[0], self.world.scratch[1]];
+        for ((row, shift), out) in (0..request.dst.len()).map(place).zip(&mut *self.world.scratch) {
+            *out = read[row].map(|bits| ty.extend(bits >> shift));
+        }
+        Ok(effects)
+    }
+
+    #[cold]
+    fn record_reads(&mut self, request: &Request<'_>, active: LaneMask) {
+        let site = self.site();
+        for (lane, row) in
+            lanes(active).flat_map(|lane| (0..request.dst.len()).map(move |row| (lane, row)))
+        {
+            let value = request.access.ty.truncate(self.world.scratch[row][lane]);
+            self.world.reporter.record_read(site, self.warp.first_thread.plus(lane), value);
+        }
+    }
+
+    /// Leaves what is read in the scratch rows.
+    #[inline(always)]
+    fn access_lanes(&mut self, request: &Request<'_>, active: LaneMask) -> Result<Effects, Error> {
+        let (access, size) = (request.access, request.access.size());
+        let addresses = self.addresses(access.address, windows::start(access.space));
+        let mut effects = Effects::default();
+        let mut left = active;
+        while left != 0 {
+            let first = left & left.wrapping_neg();
+            let address = addresses[first.trailing_zeros() as usize];
+            let target = self.target(address, access.space);
+            let lanes = target.map_or(0, |target| left & valid_lanes(&addresses, target, request));
+            let Some(target) = target.filter(|_| lanes & first != 0) else {
+                return Err(self.bad_address(first, address, size, access.space));
+            };
+            self.access_target(request, target, &addresses, lanes, &mut effects)?;
+            left &= !lanes;
+        }
+
+        Ok(effects)
     }
 
     fn after_access(&mut self, request: &Request<'_>, active: LaneMask, effects: &Effects) -> Next {
@@ -82,29 +160,6 @@ impl Slice<'_> {
             woken = true;
         }
         if woken && next == Next::Continue { Next::Regroup } else { next }
-    }
-
-    #[cold]
-    pub(super) fn bad_address(
-        &mut self,
-        lane: LaneMask,
-        address: u64,
-        size: usize,
-        space: Space,
-    ) -> Error {
-        if address.is_multiple_of(size as u64)
-            || !self.target(address, space).is_some_and(|t| t.holds(address))
-        {
-            let complaint = self.out_of_bounds(address, size, space);
-            return self.fault(FindingKind::OutOfBounds, lane, complaint);
-        }
-        let shown = address.wrapping_sub(windows::start(space));
-        let complaint = Complaint::new(
-            format!("an access of {size} bytes at {shown:#x}, which is not a multiple of {size}"),
-            "a GPU faults unless an access is aligned to its whole size",
-            "align the data, or access it in smaller parts",
-        );
-        self.fault(FindingKind::Misaligned, lane, complaint)
     }
 
     fn access_target(
@@ -135,52 +190,20 @@ impl Slice<'_> {
                     request.access.space,
                 ));
             }
-            if let TargetKind::Shared(rank) = target.kind {
-                let unwritten = self.track_initialisation(request, rank, &lanes, index * rows);
+            if outcome.is_tracked {
+                let unwritten = self.track_initialisation(request, target, &lanes, index * rows);
                 effects.unwritten[index * rows..][..rows]
                     .iter_mut()
                     .for_each(|mask| *mask |= unwritten);
             }
         }
+        if request.access.order == Order::Volatile
+            && let Some(stamp) = stamp
+        {
+            self.look_for_lockstep(stamp, lanes);
+        }
         if !self.world.ledger.conflicts.is_empty() {
             self.report_conflicts(target);
-        }
-        Ok(())
-    }
-
-    /// Checks what depends on the kind of memory.
-    #[inline]
-    pub(super) fn check_target(
-        &mut self,
-        request: &Request<'_>,
-        kind: TargetKind,
-        lanes: LaneMask,
-    ) -> Result<(), Error> {
-        match kind {
-            TargetKind::Constant | TargetKind::Parameters if request.writes() => {
-                let what = if kind == TargetKind::Constant {
-                    "constant memory"
-                } else {
-                    "the kernel's parameters"
-                };
-                let message = format!("a write to {what}, which a kernel can only read");
-                let complaint =
-                    Complaint::new(message, "", "write to a copy in global or local memory");
-                return Err(self.fault(FindingKind::OutOfBounds, lanes, complaint));
-            }
-            TargetKind::Local if request.atomic.is_some() => {
-                self.complain(FindingKind::StackAtomic, lanes, stack_atomic);
-            }
-            TargetKind::Shared(_) if request.atomic.is_some() => {
-                self.world.counters.shared_atomics += u64::from(lanes.count_ones());
-            }
-            TargetKind::Global if !self.frame().taints.is_empty() => {
-                request
-                    .values
-                    .iter()
-                    .for_each(|&value| self.check_taint(value, lanes, "reaches global memory"));
-            }
-            _ => {}
         }
         Ok(())
     }
@@ -202,14 +225,21 @@ impl Slice<'_> {
         lanes: &Lanes<'_>,
         row: usize,
         stamp: Option<Stamp>,
-    ) -> super::region::Outcome {
+    ) -> Outcome {
         let (world, warp, access) = (&mut *self.world, &mut *self.warp, request.access);
         let registers = warp.frames[self.group.frame].registers(self.kernel);
         let last = row + access.ty.size().div_ceil(8) - 1;
         let rows = |sources: &[Src]| {
             (last < sources.len()).then(|| [row, last].map(|i| registers.row(sources[i])))
         };
-        let action = match (request.atomic, rows(request.values)) {
+        let action = match (
+            request.atomic,
+            request
+                .packed
+                .filter(|_| request.writes())
+                .map(|packed| packed.each_ref())
+                .or(rows(request.values)),
+        ) {
             (_, None) => Action::Load,
             (None, Some(values)) => Action::Store(values),
             (Some(op), Some(operands)) => {
@@ -235,12 +265,16 @@ impl Slice<'_> {
                 vantage.private = blocks.len() == 1;
                 Ok((element, &mut blocks[rank].shared))
             }
-            TargetKind::Global | TargetKind::Constant => world
-                .memory
-                .nearest_mut(target.base)
-                .map(|region| (element, region))
-                .ok_or_else(Default::default),
+            TargetKind::Global | TargetKind::Constant => {
+                let region = if stamp.is_some() {
+                    world.memory.checked_mut(target.base)
+                } else {
+                    world.memory.nearest_mut(target.base)
+                };
+                region.map(|region| (element, region)).ok_or_else(Default::default)
+            }
         };
+        let is_tracked = region.as_ref().is_ok_and(|(_, region)| region.written.is_some());
         let outcome = region.map_or_else(std::convert::identity, |(element, region)| {
             let Some(stamp) = stamp else { return element.unchecked(lanes, &mut region.bytes) };
             vantage.volatile = matches!(region.bytes, Bytes::Host(_));
@@ -253,32 +287,11 @@ impl Slice<'_> {
                 clocks: &mut warp.clocks,
                 residents: &world.residents,
                 links: &mut links,
+                shared: None,
             };
             element.checked(lanes, &mut region.bytes, checker, stamp)
         });
         self.blocks[own].links = links;
-        outcome
+        Outcome { is_tracked, ..outcome }
     }
-
-    #[cold]
-    fn report_conflicts(&mut self, target: Target) {
-        let world = &mut *self.world;
-        for conflict in std::mem::take(&mut world.ledger.conflicts) {
-            let memory = match target.kind {
-                TargetKind::Shared(_) => self
-                    .kernel
-                    .describe_shared(conflict.offset, world.memory.shared_arrays(self.grid.device)),
-                _ => world.memory.describe(target.base, conflict.offset),
-            };
-            world.reporter.race(&conflict, &memory, &self.blocks[self.warp.rank].links);
-        }
-    }
-}
-
-fn stack_atomic() -> Complaint {
-    Complaint::new(
-        "an atomic instruction on the thread's own stack",
-        "`atom` and `red` take only global and shared addresses, and a GPU may fault on others",
-        "use a plain read and write, or test the address with `isspacep.local` first",
-    )
 }

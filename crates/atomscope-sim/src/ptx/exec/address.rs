@@ -14,6 +14,8 @@ pub(super) struct Target {
     pub kind: TargetKind,
     /// The generic address of its first byte.
     pub base: u64,
+    /// The offsets that may be accessed from this address. They start at 0 but in shared memory.
+    pub first: usize,
     pub len: usize,
 }
 
@@ -29,7 +31,7 @@ pub(super) enum TargetKind {
 
 impl Target {
     pub(super) fn holds(&self, address: u64) -> bool {
-        address.wrapping_sub(self.base) < self.len as u64
+        (self.first as u64..self.len as u64).contains(&address.wrapping_sub(self.base))
     }
 }
 
@@ -102,11 +104,14 @@ impl Slice<'_> {
                 if space == Space::Shared && rank != self.warp.rank {
                     return None;
                 }
-                (
-                    TargetKind::Shared(rank),
-                    windows::in_rank(block.shared.base, named),
-                    block.shared.len,
-                )
+                let base = windows::in_rank(block.shared.base, named);
+                let (_, bytes) = self.grid.shared_array(address.saturating_sub(base) as usize);
+                return Some(Target {
+                    kind: TargetKind::Shared(rank),
+                    base,
+                    first: bytes.start,
+                    len: bytes.end,
+                });
             }
             (Space::Local, Space::Generic | Space::Local) => {
                 (TargetKind::Local, windows::LOCAL + windows::FIRST_OFFSET, self.frame().local.end)
@@ -116,7 +121,7 @@ impl Slice<'_> {
             }
             _ => return None,
         };
-        Some(Target { kind, base, len })
+        Some(Target { kind, base, first: 0, len })
     }
 
     #[inline]
@@ -136,7 +141,10 @@ impl Slice<'_> {
         );
         let target = self.target(address, space);
         let extent = match target.map(|target| (target.kind, target)) {
-            Some((TargetKind::Shared(_), t)) => Some(("shared memory".into(), t.base, t.len)),
+            Some((TargetKind::Shared(_), t)) => {
+                let name = self.grid.shared_array_name(self.grid.shared_array(t.first).0);
+                Some((name, t.base + t.first as u64, t.len - t.first))
+            }
             Some((TargetKind::Local, t)) => Some(("the thread's stack".into(), t.base, t.len)),
             Some((TargetKind::Parameters, t)) => {
                 Some(("the kernel's parameters".into(), t.base, t.len))
@@ -177,7 +185,9 @@ impl Slice<'_> {
             );
         };
         let remedy = match target {
-            Some(Target { kind: TargetKind::Shared(_), .. }) => {
+            Some(t @ Target { kind: TargetKind::Shared(_), .. })
+                if address.saturating_sub(t.base) >= self.kernel.linked.dynamic_shared_offset =>
+            {
                 "check the index, and the launch's dynamic shared memory"
             }
             _ => "check the index against the length",

@@ -7,8 +7,6 @@ use crate::model::{Clock, Gathering, LaneMask, Link};
 #[derive(Debug)]
 pub(super) struct Block {
     pub shared: Region,
-    /// For each byte of shared memory, 0 until it holds an initialised value.
-    pub written: Vec<u8>,
     pub live_warps: usize,
     /// The barriers that some warp has arrived at.
     pub barriers: Vec<Barrier>,

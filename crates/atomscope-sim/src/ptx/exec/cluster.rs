@@ -12,7 +12,7 @@ use super::World;
 use super::block::{Block, ClusterBarrier};
 use super::slice::{Pace, Slice};
 use super::warp::{Group, Warp};
-use crate::memory::{Bytes, Purpose, Region};
+use crate::memory::{Bytes, Purpose, Region, Written};
 use crate::model::{Clock, TeamClocks, ThreadId};
 use crate::ptx::grid::Grid;
 use crate::ptx::isa::{LaneMask, WARP_SIZE};
@@ -55,12 +55,14 @@ impl Cluster {
                 warp.enter(world, kernel, kernel.entry.id, warp.live, None).map_err(too_much)?;
                 warps.push(warp);
             }
-            let len = shape.shared_bytes;
+            let len = grid.shared_span();
             world.reserve(len as u64).map_err(too_much)?;
             let base = windows::in_rank(windows::SHARED + windows::FIRST_OFFSET, Some(rank));
             blocks.push(Block {
-                shared: Region::new(base, Bytes::filled(len, GARBAGE), len, Purpose::Shared),
-                written: vec![0; len.next_multiple_of(4)],
+                shared: Region {
+                    written: Some(Written::nowhere(len)),
+                    ..Region::new(base, Bytes::filled(len, GARBAGE), len, Purpose::Shared)
+                },
                 live_warps: (threads as usize).div_ceil(WARP_SIZE),
                 barriers: Vec::new(),
                 time: 0,
@@ -79,7 +81,7 @@ impl Cluster {
         for warp in &self.warps {
             world.thread_bytes -= warp.reserved;
             if warp.first_thread.index() == 0 {
-                world.thread_bytes -= self.grid.shape.shared_bytes as u64;
+                world.thread_bytes -= self.grid.shared_span() as u64;
                 world.residents.remove(&warp.first_thread);
             }
             if let Some(clock) = &mut acquired {

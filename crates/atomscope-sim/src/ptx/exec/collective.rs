@@ -148,8 +148,33 @@ impl Slice<'_> {
         let is_shuffle = matches!(op, Op::Shuffle { .. });
         if let Op::Shuffle { dst, .. } = *op {
             let tainted = mask_where(group.lanes, |lane| inputs.taint.lanes >> from[lane] & 1 != 0);
-            frame.set_taint(dst, group.lanes, Taint { lanes: tainted, ..inputs.taint });
+            let absent =
+                mask_where(group.lanes, |lane| inputs.members[lane] >> from[lane] & 1 == 0);
+            let mut taint = Taint { lanes: tainted, ..inputs.taint };
+            if absent != 0 {
+                let origin = self.warp.site(group, self.kernel, &mut self.world.reporter);
+                taint = taint.or(Taint { lanes: absent, origin });
+            }
+            self.warp.frames[group.frame].set_taint(dst, group.lanes, taint);
+            if let Some(solo) = &mut self.world.solo
+                && absent == 0
+                && self.kernel.acquires()
+            {
+                let source = 1 << from[group.lanes.trailing_zeros() as usize];
+                for (from, to) in
+                    self.warp.points(source & !group.lanes).zip(self.warp.points(group.lanes))
+                {
+                    solo.graph.pass_on(from, (to.0, to.1 + 1));
+                }
+            }
+            if !self.warp.clocks.is_plain() {
+                // Cooperative groups' wide tiles pass an acquire on so.
+                let time = self.tick();
+                lanes(group.lanes & !absent)
+                    .for_each(|lane| self.warp.clocks.pass_on(from[lane].into(), lane, time));
+            }
         }
+        let frame = &mut self.warp.frames[group.frame];
         if inputs.unknown != 0 || !frame.unknowns.is_empty() {
             let takes = |lane: usize| {
                 if is_shuffle { 1 << lane | 1 << from[lane] } else { inputs.members[lane] }

@@ -8,8 +8,8 @@ use super::World;
 use super::frame::Frame;
 use super::slice::{Next, Pace, Slice};
 use super::warp::{Group, State, Warp};
-use crate::ptx::grid::Kernel;
 use crate::ptx::isa::{LaneMask, Reg, Row, Src, WARP_SIZE, lanes};
+use crate::ptx::kernel::Kernel;
 use crate::ptx::program::{Call, Callee, FunctionId, Op};
 use crate::ptx::windows;
 use crate::report::Complaint;
@@ -126,10 +126,32 @@ impl Slice<'_> {
         let Group { frame: caller, pc, lanes, .. } = self.group;
         let callee = (self.warp.enter(self.world, self.kernel, id, lanes, Some((caller, pc))))
             .map_err(|cause| self.limit(&cause))?;
+        self.check_stack(callee, lanes);
         let parameters = &program.functions[id].parameters;
         self.copy_rows((caller, call.arguments.iter().copied()), (callee, parameters), lanes);
         (self.group.frame, self.group.pc) = (callee, 0);
         Ok(if self.is_overdue() { Next::Pause } else { Next::Regroup })
+    }
+
+    /// ptxas sizes the stack of a kernel with no recursion. Any other gets only what the host has set.
+    fn check_stack(&mut self, callee: usize, lanes: LaneMask) {
+        let (frame, limit) = (&self.warp.frames[callee], self.world.config.stack_bytes);
+        let used = frame.local.end;
+        if used as u64 <= limit || frame.local.is_empty() {
+            return;
+        }
+        let callers = || self.warp.trail(callee, 0).skip(1);
+        let is_recursive = callers().any(|(caller, _)| caller.function == frame.function);
+        let own = callers().last().map_or(0, |(kernel, _)| kernel.local.end);
+        if is_recursive && (used - own) as u64 > limit {
+            self.complain(FindingKind::StackOverflow, lanes, || {
+                Complaint::new(
+                    format!("recursion needs more than the {limit} bytes of a thread's stack"),
+                    "a GPU's stack has a fixed size, and an overflow corrupts memory or faults",
+                    "use a loop, or raise the stack's size with `cuCtxSetLimit`",
+                )
+            });
+        }
     }
 
     fn copy_rows(

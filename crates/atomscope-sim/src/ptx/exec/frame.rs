@@ -1,8 +1,8 @@
 //! One call's registers, and what is known of their values.
 
 use crate::model::SiteId;
-use crate::ptx::grid::Kernel;
 use crate::ptx::isa::{LaneMask, Reg, Registers, Row, Src};
+use crate::ptx::kernel::Kernel;
 use crate::ptx::program::FunctionId;
 use crate::ptx::windows;
 

@@ -6,7 +6,7 @@ use crate::memory::{self, Bytes};
 use crate::model::{Checker, Stamp};
 use crate::ptx::alu::Change;
 use crate::ptx::isa::lanes_from;
-use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type};
+use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type, WARP_SIZE};
 
 /// Calls a function that is generic over a size in bytes.
 macro_rules! sized {
@@ -100,6 +100,8 @@ pub(super) struct Outcome {
     pub changed: bool,
     /// The lanes whose atomic on a containing word is meant for bytes past the region's end.
     pub overhanging: LaneMask,
+    /// Whether the region tells written bytes from unwritten ones.
+    pub is_tracked: bool,
 }
 
 pub(super) struct Element<'a> {
@@ -125,7 +127,7 @@ impl Element<'_> {
 
     pub(super) fn unchecked(mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> Outcome {
         let changed = sized!(self.ty.size(), self.access_unchecked(lanes, bytes));
-        Outcome { changed, overhanging: self.overhanging(lanes) }
+        Outcome { changed, overhanging: self.overhanging(lanes), is_tracked: false }
     }
 
     /// `stamp` is that of a read by lane 0.
@@ -141,13 +143,14 @@ impl Element<'_> {
             checker.shadow.fetch(lanes.iter().map(|(_, offset)| offset));
         }
         let changed = sized!(size, self.access_checked(lanes, bytes, &mut checker, stamp));
+        checker.finish();
         if checker.has_open_transfers(stamp) {
             let stamp = if matches!(self.action, Action::Load) { stamp } else { stamp.writing() };
             lanes.iter().for_each(|(lane, offset)| {
                 checker.check_transfers(stamp.in_lane(lane), (offset, size))
             });
         }
-        Outcome { changed, overhanging: self.overhanging(lanes) }
+        Outcome { changed, overhanging: self.overhanging(lanes), is_tracked: false }
     }
 
     fn overhanging(&self, lanes: &Lanes<'_>) -> LaneMask {
@@ -204,6 +207,14 @@ impl Element<'_> {
     /// Returns whether memory changed.
     fn access_unchecked<const N: usize>(&mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> bool {
         let (ty, mut changed) = (self.ty, false);
+        if let Bytes::Owned(bytes) = bytes
+            && lanes.mask == LaneMask::MAX
+            && N <= 8
+            && let Some(changed) = self.access_whole_warp::<N>(lanes, bytes)
+        {
+            self.extend();
+            return changed;
+        }
         match self.action {
             Action::Load => {
                 lanes.iter().for_each(|(lane, offset)| self.put::<N>(lane, bytes.load::<N>(offset)))
@@ -220,6 +231,42 @@ impl Element<'_> {
         }
         self.extend();
         changed
+    }
+
+    /// The commonest accesses, in loops with no branch. Returns whether memory changed, or `None` for
+    /// any other access.
+    #[inline(always)]
+    fn access_whole_warp<const N: usize>(
+        &mut self,
+        lanes: &Lanes<'_>,
+        bytes: &mut [u8],
+    ) -> Option<bool> {
+        let (out, offset) = (&mut self.out[0], |lane: usize| {
+            lanes.addresses[lane].wrapping_sub(lanes.base) as usize
+        });
+        match self.action {
+            Action::Load => {
+                (0..WARP_SIZE)
+                    .for_each(|lane| out[lane] = memory::load::<N>(bytes, offset(lane)) as u64);
+                Some(false)
+            }
+            Action::Update(Update { op: AtomicOp::Add, operands: [operands, _], .. })
+                if !self.ty.is_float() =>
+            {
+                for lane in
+                    (0..WARP_SIZE).map(|nth| (nth + lanes.start as usize % WARP_SIZE) % WARP_SIZE)
+                {
+                    out[lane] = memory::load::<N>(bytes, offset(lane)) as u64;
+                    memory::store::<N>(
+                        bytes,
+                        offset(lane),
+                        out[lane].wrapping_add(operands[lane]).into(),
+                    );
+                }
+                Some(self.ty.truncate(operands.iter().fold(0, |all, operand| all | operand)) != 0)
+            }
+            _ => None,
+        }
     }
 
     /// Each access first acts on memory as it is, and is put right if the model decides otherwise.
@@ -254,8 +301,13 @@ impl Element<'_> {
                 let apply = |old| update.apply::<N>(ty, lane, old);
                 let (mut old, new) = bytes.update::<N>(offset, apply);
                 let is_recorded = match new {
-                    Some(_) => checker.try_write(stamp.updating(), (offset, N), old),
-                    None => checker.try_read(stamp, (offset, N)),
+                    Some(_) => {
+                        checker.finish();
+                        checker.try_write(stamp.updating(), (offset, N), old)
+                    }
+                    None => {
+                        checker.follow(stamp, (offset, N)) || checker.try_read(stamp, (offset, N))
+                    }
                 };
                 if is_recorded {
                     changed |= new.is_some_and(|new| new != old);
@@ -289,7 +341,7 @@ fn update_in_full<const N: usize>(
     }
     match new {
         Some(new) => checker.finish_update(stamp.updating(), (offset, N), source, (current, new)),
-        None => checker.finish_read(stamp, (offset, N), &source),
+        None => checker.finish_read(stamp, (offset, N), source),
     }
     old
 }

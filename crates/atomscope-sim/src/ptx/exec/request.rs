@@ -2,8 +2,8 @@
 
 use super::address::{Target, TargetKind};
 use crate::model::Semantics;
-use crate::ptx::grid;
 use crate::ptx::isa::{AtomicOp, LaneMask, Order, Reg, Row, Src, WARP_SIZE, mask_where};
+use crate::ptx::kernel;
 use crate::ptx::program::{Access, Op};
 
 /// A load, a store or an atomic, taken apart.
@@ -15,6 +15,10 @@ pub(super) struct Request<'a> {
     /// Empty for a load.
     pub values: &'a [Src],
     pub expected: &'a [Src],
+    /// The values of a vector that is stored whole, in place of `values`' own rows.
+    pub packed: Option<&'a [Row; 2]>,
+    /// Whether it is the start of an asynchronous copy, which leaves nothing that may be used.
+    pub is_early: bool,
 }
 
 impl<'a> Request<'a> {
@@ -26,7 +30,15 @@ impl<'a> Request<'a> {
             Op::Atomic(a) => (&a.access, Some(a.op), &a.dst[..], &a.operand[..], &a.expected[..]),
             _ => return None,
         };
-        Some(Self { access, atomic, dst, values, expected })
+        Some(Self {
+            access,
+            atomic,
+            dst,
+            values,
+            expected,
+            packed: None,
+            is_early: access.is_async,
+        })
     }
 
     pub(super) fn writes(&self) -> bool {
@@ -35,7 +47,7 @@ impl<'a> Request<'a> {
 
     pub(super) fn semantics(&self) -> Semantics {
         let discards = self.atomic.is_some() && self.dst.is_empty();
-        Semantics { discards, ..grid::semantics(self.access.order) }
+        Semantics { discards, ..kernel::semantics(self.access.order) }
     }
 
     /// Whether it is a strong vector of at most 16 bytes. The ISA lets that tear, but CUB needs it
@@ -71,10 +83,10 @@ pub(super) fn valid_lanes(addresses: &Row, target: Target, request: &Request<'_>
     } else {
         target.len
     };
-    let Some(last) = (len as u64).checked_sub(size) else { return 0 };
+    let Some(last) = ((len - target.first) as u64).checked_sub(size) else { return 0 };
     // An offset that is negative, too large or misaligned leaves a bit set here.
     let fault = |address: u64| {
-        let offset = address.wrapping_sub(target.base);
+        let offset = address.wrapping_sub(target.base + target.first as u64);
         (offset | last.wrapping_sub(offset)) >> 63 | address & (size - 1)
     };
     if addresses.iter().fold(0, |faults, &address| faults | fault(address)) == 0 {

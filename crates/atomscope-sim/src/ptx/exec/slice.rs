@@ -7,8 +7,9 @@ use super::block::{Block, ClusterBarrier};
 use super::frame::Frame;
 use super::warp::{Group, State, Warp};
 use crate::model::{SiteId, ThreadId};
-use crate::ptx::grid::{self, Grid, Kernel};
+use crate::ptx::grid::Grid;
 use crate::ptx::isa::{LaneMask, Order, Registers, Scope, lanes_from};
+use crate::ptx::kernel::{self, Kernel};
 use crate::ptx::program::{Instruction, Op};
 use crate::report::Complaint;
 use crate::{Error, FindingKind, Place};
@@ -19,8 +20,9 @@ const TURN: u64 = 512;
 /// How a turn ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pace {
-    /// At random, after one in `mask + 1` accesses to memory that others can reach.
-    Random { mask: u32 },
+    /// At random, after one in `mask + 1` accesses to memory that others can reach. The warp's lanes
+    /// may also be parted at strong accesses, and its writes be delayed.
+    Random { mask: u32, scatters: bool, delays: bool },
     /// At the first backward branch, where the next group takes over, so that a spin repeats
     /// exactly.
     Probing,
@@ -103,6 +105,17 @@ impl<'a> Slice<'a> {
             self.world.counters.instructions += steps * width;
 
             let Some((instruction, active)) = stop else { return Ok(Next::Regroup) };
+            if self.warp.late.is_some()
+                && active != 0
+                && let Some(next) = self.catch_up(&instruction.op, active)?
+            {
+                self.uncount(width);
+                return Ok(next);
+            }
+            if matches!(instruction.op, Op::ActiveMask { .. }) && self.wake_the_lagging() {
+                self.uncount(width);
+                return Ok(Next::Regroup);
+            }
             if is_tainted {
                 self.spread_taint(instruction, active);
             }
@@ -112,6 +125,12 @@ impl<'a> Slice<'a> {
                 return Ok(next);
             }
         }
+    }
+
+    /// Takes back the count of an instruction that will be come to again.
+    fn uncount(&mut self, width: u64) {
+        self.world.counters.steps -= 1;
+        self.world.counters.instructions -= width;
     }
 
     /// The ranks of the running function, and the lowest at which another group waits to run.
@@ -165,6 +184,7 @@ impl<'a> Slice<'a> {
             | Op::IsSpace { .. }
             | Op::MapAddress { .. }
             | Op::BlockRank { .. } => self.convert_address(&instruction.op, active),
+            Op::Copies(step) => self.follow_copies(*step, active)?,
             Op::ClusterArrive { release } => self.arrive_at_cluster(*release, active)?,
             Op::GridDependency { waits } => self.depend(*waits, active),
             Op::ActiveMask { dst } => self.registers().write(*dst, active, &[active.into(); _]),
@@ -188,15 +208,25 @@ impl<'a> Slice<'a> {
         }
         let (level, time) = (self.grid.level(scope), self.tick());
         let (clocks, world) = (&mut self.warp.clocks, &mut *self.world);
+        if order == Order::SeqCst && clocks.may_fence_together(active, &mut world.ledger) {
+            let shared = (&world.residents, &mut world.ledger);
+            return clocks.fence_together(
+                [active, self.warp.live],
+                level,
+                time,
+                &mut world.fences,
+                shared,
+            );
+        }
         for lane in lanes_from(active, world.rng.u32(..)) {
-            if grid::acquires(order) {
+            if kernel::acquires(order) {
                 clocks.acquire(lane, None, level, time);
             }
             if order == Order::SeqCst {
                 clocks.order_fence(lane, level, time, &mut world.fences, &world.residents);
             }
-            if grid::releases(order) {
-                clocks.release(lane, None, level, time);
+            if kernel::releases(order) {
+                clocks.release(lane, None, level, time, &mut world.ledger);
             }
         }
     }
@@ -212,7 +242,7 @@ impl<'a> Slice<'a> {
     pub(super) fn advance_and_toss(&mut self) -> Next {
         self.group.pc += 1;
         match self.pace {
-            Pace::Random { mask } if self.world.rng.u32(..) & mask == 0 => Next::Pause,
+            Pace::Random { mask, .. } if self.world.rng.u32(..) & mask == 0 => Next::Pause,
             _ => Next::Continue,
         }
     }

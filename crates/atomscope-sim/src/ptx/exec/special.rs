@@ -62,6 +62,7 @@ impl Slice<'_> {
 
     /// Time skips to the end of a warp's sleep only when the warp looks, so sleeps overlap.
     fn read_clock(&mut self) -> u64 {
+        self.warp.has_read_clock = true;
         self.world.skipped_time += self.warp.wakes_at.saturating_sub(self.world.now()) + CLOCK_READ;
         self.world.now()
     }

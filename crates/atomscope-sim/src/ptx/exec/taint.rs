@@ -1,14 +1,15 @@
-//! Follows values that come from unwritten shared memory.
+//! Follows values that come from unwritten memory, or from a lane that took no part in a shuffle.
 //!
 //! Reading one is no fault, since CUB and others read words that they then discard. It becomes one
 //! when the value decides a branch or an address, or reaches global memory.
 
+use super::address::{Target, TargetKind};
 use super::frame::Taint;
 use super::region::{Lanes, sized};
 use super::request::Request;
 use super::slice::Slice;
 use crate::FindingKind;
-use crate::memory;
+use crate::memory::{Marking, Written};
 use crate::ptx::alu::{Alu, Logic};
 use crate::ptx::analysis::{results, sources};
 use crate::ptx::isa::mask_where;
@@ -95,49 +96,86 @@ impl Slice<'_> {
         {
             return;
         }
-        let complaint = Complaint::new(
-            format!("a value from unwritten shared memory {effect}"),
-            "(1) read shared memory that held no initialised value, and (2) depends on that",
-            "write it first, with a barrier between the write and the read",
-        );
         let load = self.world.reporter.place(taint.origin, self.thread(taint.lanes));
+        let complaint = if load.action == "shuffle" {
+            Complaint::new(
+                format!("a value from a lane that took no part in a shuffle {effect}"),
+                "(1) read a lane that has exited, does not exist or is not in its mask, which gives an undefined value, and (2) depends on that",
+                "use the result only where the source lane takes part, or make the block a multiple of 32",
+            )
+        } else {
+            let wait = if self.kernel.copies_asynchronously() {
+                "; and wait for each `cp.async` before that barrier"
+            } else {
+                ""
+            };
+            Complaint::new(
+                format!("a value from unwritten memory {effect}"),
+                "(1) read memory that held no initialised value, and (2) depends on that",
+                format!("write it first, with a barrier between the write and the read{wait}"),
+            )
+        };
         let places = vec![load, self.place(taint.lanes)];
         self.world.reporter.add(FindingKind::Uninitialized, complaint, places);
     }
 
-    /// Marks what an access writes to shared memory, and returns the lanes that read only
-    /// unwritten bytes. The element's operands start at `row`.
+    /// Marks what an access writes, and returns the lanes that read only unwritten bytes. The element's
+    /// operands start at `row`.
     #[inline]
     pub(super) fn track_initialisation(
         &mut self,
         request: &Request<'_>,
-        rank: usize,
+        target: Target,
         lanes: &Lanes<'_>,
         row: usize,
     ) -> LaneMask {
-        let garbage = request.overwrites().then(|| self.frame().taint(request.values[row]).lanes);
-        if garbage.is_none() && request.dst.is_empty() {
-            return 0;
+        let is_global = target.kind == TargetKind::Global;
+        let marking = match request.atomic {
+            _ if request.overwrites() => Marking::Write,
+            Some(_) if is_global => Marking::Update,
+            _ if request.dst.is_empty() => return 0,
+            _ => Marking::Read,
+        };
+        // Garbage is reported as it reaches global memory, and goes no further.
+        let garbage = match marking {
+            Marking::Write if request.is_early => LaneMask::MAX,
+            Marking::Write if !is_global => self.frame().taint(request.values[row]).lanes,
+            _ => 0,
+        };
+        let Some(written) = self.written(target) else { return 0 };
+        let (needs_place, mut marker) = (written.updater.is_none(), Marker(written));
+        let unwritten = sized!(request.access.ty.size(), marker.mark(lanes, marking, garbage));
+        if marking == Marking::Update && unwritten != 0 && needs_place {
+            let place = self.place(unwritten);
+            self.written(target)
+                .into_iter()
+                .for_each(|written| written.updater = Some(place.clone()));
         }
-        let mut written = Written(&mut self.blocks[rank].written);
-        sized!(request.access.ty.size(), written.track(lanes, garbage))
+        unwritten
+    }
+
+    #[inline]
+    fn written(&mut self, target: Target) -> Option<&mut Written> {
+        match target.kind {
+            TargetKind::Shared(rank) => self.blocks[rank].shared.written.as_mut(),
+            _ => self.world.memory.nearest_mut(target.base)?.written.as_mut(),
+        }
     }
 }
 
-struct Written<'a>(&'a mut [u8]);
+struct Marker<'a>(&'a mut Written);
 
-impl Written<'_> {
-    fn track<const N: usize>(&mut self, lanes: &Lanes<'_>, garbage: Option<LaneMask>) -> LaneMask {
+impl Marker<'_> {
+    fn mark<const N: usize>(
+        &mut self,
+        lanes: &Lanes<'_>,
+        marking: Marking,
+        garbage: LaneMask,
+    ) -> LaneMask {
         let mut unwritten = 0;
         for (lane, offset) in lanes.iter() {
-            unwritten |= LaneMask::from(memory::load::<N>(self.0, offset) == 0) << lane;
-            if let Some(garbage) = garbage {
-                memory::store::<N>(
-                    self.0,
-                    offset,
-                    if garbage >> lane & 1 == 0 { u128::MAX } else { 0 },
-                );
-            }
+            let marking = if garbage >> lane & 1 == 0 { marking } else { Marking::WriteGarbage };
+            unwritten |= LaneMask::from(self.0.mark::<N>(offset, marking)) << lane;
         }
         unwritten
     }

@@ -2,15 +2,18 @@
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::frame::Frame;
+use super::frame::{Frame, Taint};
 use super::lane::Lane;
 use crate::model::graph::Point;
 use crate::model::{SiteId, TeamClocks, ThreadId};
-use crate::ptx::grid::Kernel;
 use crate::ptx::isa::lanes;
 use crate::ptx::isa::{LaneMask, WARP_SIZE};
+use crate::ptx::isa::{Reg, Row};
+use crate::ptx::kernel::Kernel;
+use crate::ptx::program::FunctionId;
 use crate::ptx::program::Instruction;
 use crate::report::{Reporter, Spot};
 
@@ -46,6 +49,8 @@ pub(super) enum State {
     Polling,
     /// It has looped for long, and gives way until every other group has.
     Resting,
+    /// It was left behind at a strong access, and gives way until it is woken.
+    Lagging,
     AtBarrier {
         id: u32,
         threads: Option<u32>,
@@ -64,8 +69,22 @@ pub(super) enum State {
 
 impl State {
     pub(super) fn can_run(self) -> bool {
-        matches!(self, Self::Ready | Self::Polling | Self::Resting)
+        matches!(self, Self::Ready | Self::Polling | Self::Resting | Self::Lagging)
     }
+}
+
+/// A write that has not landed: its instruction, and the rows that it reads.
+#[derive(Debug)]
+pub(super) struct Late {
+    pub function: FunctionId,
+    pub path: u64,
+    pub pc: u32,
+    pub lanes: LaneMask,
+    pub rows: Vec<(Reg, Row, Taint)>,
+    /// For a copy: how many groups each lane has committed since.
+    pub ages: [u16; WARP_SIZE],
+    /// Whether a later strong write has landed.
+    pub is_overtaken: bool,
 }
 
 #[derive(Debug)]
@@ -88,10 +107,14 @@ pub(super) struct Warp {
     pub idle: u32,
     /// When its last `nanosleep` ends.
     pub wakes_at: u64,
+    pub has_read_clock: bool,
     /// The most host memory that its frames and stacks have taken.
     pub reserved: u64,
     /// One for each lane in a graph, and else none.
     pub apart: Vec<Lane>,
+    /// Its asynchronous copies, and the write that it holds back, with the bytes of each lane.
+    pub copies: Vec<Late>,
+    pub late: Option<Box<(Late, Vec<Range<u64>>)>>,
 }
 
 impl Warp {
@@ -115,8 +138,11 @@ impl Warp {
             cluster_passed: 0,
             idle: 0,
             wakes_at: 0,
+            has_read_clock: false,
             reserved: 0,
             apart: Vec::new(),
+            copies: Vec::new(),
+            late: None,
         }
     }
 
@@ -199,7 +225,12 @@ impl Warp {
                 let function = &kernel.program().functions[frame.function];
                 let rows = kernel.entry.module.analysis(frame.function).steering_rows(function, pc);
                 (frame.function, pc).hash(hasher);
-                rows.iter().for_each(|row| frame.rows[row.index()].hash(hasher));
+                // A row may steer the loop in one part of it, and only count its laps in another. But one
+                // that held the time shows that the loop may end, even where it is no longer needed.
+                let rows = rows.iter().filter(|&&row| {
+                    self.has_read_clock || kernel.liveness(frame.function).matters(pc, row)
+                });
+                rows.for_each(|row| frame.rows[row.index()].hash(hasher));
             }
         }
     }

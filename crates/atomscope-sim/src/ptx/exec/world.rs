@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::memory::Memory;
 use crate::model::graph::{Graph, Point, Stop};
-use crate::model::{Heads, Ledger, Residents};
+use crate::model::{Heads, Ledger, Limits, Residents, ThreadId};
 use crate::ptx::isa::{Row, WARP_SIZE};
 use crate::report::Reporter;
 use crate::{Config, Counters, Error};
@@ -44,6 +44,9 @@ pub(crate) struct World {
     pub reporter: Reporter,
     /// Picks the schedule.
     pub rng: fastrand::Rng,
+    /// The warp that sleeps on a write which it has overtaken, and for how many more turns.
+    pub napper: Option<(ThreadId, u32)>,
+    pub launches_since_seed: u64,
     pub counters: Counters,
     pub output: String,
     /// The nanoseconds that the clock has skipped for sleeping threads. A step takes one more.
@@ -59,12 +62,14 @@ impl World {
         Self {
             memory: Memory::new(config.memory_limit),
             barred_peers: [0; _],
-            ledger: Ledger::new(rng.fork()),
+            ledger: Ledger::new(rng.fork(), Limits::new(config.history)),
             fences: Heads::default(),
             residents: Residents::default(),
             reporter: Reporter::new(config.seed),
             rng,
             solo: None,
+            napper: None,
+            launches_since_seed: 0,
             counters: Counters::default(),
             output: String::new(),
             skipped_time: 0,
@@ -75,7 +80,7 @@ impl World {
     }
 
     pub(crate) fn reseed(&mut self, seed: u64) {
-        self.config.seed = seed;
+        (self.config.seed, self.launches_since_seed) = (seed, 0);
         self.reporter.seed = seed;
         self.rng.seed(seed);
         self.ledger.rng = self.rng.fork();
@@ -89,7 +94,8 @@ impl World {
     /// Forgets every access. Nothing may be running, and all that ran must precede all that will.
     pub(crate) fn forget_accesses(&mut self) {
         self.memory.forget_accesses();
-        self.ledger = Ledger::new(self.ledger.rng.clone());
+        self.ledger.restart();
+        self.napper = None;
         self.fences = Heads::default();
         self.residents.clear();
         self.reporter.forget_places();

@@ -54,6 +54,7 @@ pub(crate) enum Op {
     /// `atom` and `red`.
     Atomic(Box<Atomic>),
     Fence { order: Order, scope: Scope },
+    Copies(Copies),
     /// `cvta.space`.
     ToGeneric { space: Space, dst: Reg, address: Address },
     /// `cvta.to.space`.
@@ -103,6 +104,18 @@ pub(crate) enum Op {
     Sleep { nanoseconds: Src },
 }
 
+/// What a thread does about its `cp.async`s.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Copies {
+    /// Makes a group of those that are in none.
+    Commit,
+    /// Waits for all groups but the latest few.
+    WaitForGroups {
+        but: u16,
+    },
+    WaitForAll,
+}
+
 /// A register or constant plus an offset.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Address {
@@ -134,13 +147,15 @@ pub(crate) struct Access {
     pub elements: u8,
     /// `ld.global.nc` and `ldu`.
     pub non_coherent: bool,
+    /// The store of a `cp.async`.
+    pub is_async: bool,
 }
 
 impl Access {
     /// A plain access to one value.
     pub(crate) fn weak(address: Address, space: Space, ty: Type) -> Self {
         let (order, scope) = (Order::Weak, Scope::Sys);
-        Self { address, space, order, scope, ty, elements: 1, non_coherent: false }
+        Self { address, space, order, scope, ty, elements: 1, non_coherent: false, is_async: false }
     }
 
     /// The size of all elements, to which the address must be aligned.

@@ -10,10 +10,13 @@ use crate::ptx::isa::{Row, Space, WARP_SIZE};
 pub(crate) struct Linked {
     constants: Vec<Box<[Row]>>,
     /// The static shared variables in use, by rising offset from the start of the block's memory.
+    /// A gap follows each, so that an overrun misses the next.
     pub shared: Vec<(VariableId, u64)>,
-    pub static_shared_size: u64,
-    /// Where dynamic shared memory starts.
+    /// Where dynamic shared memory starts, after them.
     pub dynamic_shared_offset: u64,
+    /// The size of the static variables, and where dynamic memory would start, with no gaps.
+    pub static_shared_size: u64,
+    pub packed_dynamic_offset: u64,
 }
 
 impl Linked {
@@ -88,18 +91,21 @@ impl Program {
         used.dedup();
 
         let mut linked = Linked::default();
-        let mut dynamic_align = 16;
+        let (mut dynamic_align, mut end) = (16, 0u64);
         for id in used {
             let variable = &self.variables[id];
             if variable.dynamic {
                 dynamic_align = variable.align.max(dynamic_align);
             } else {
                 let offset = linked.static_shared_size.next_multiple_of(variable.align);
-                linked.shared.push((id, offset));
                 linked.static_shared_size = offset + variable.size;
+                let start = end.next_multiple_of(variable.align.max(16));
+                linked.shared.push((id, start));
+                end = start + variable.size + variable.size.clamp(64, 1024);
             }
         }
-        linked.dynamic_shared_offset = linked.static_shared_size.next_multiple_of(dynamic_align);
+        linked.packed_dynamic_offset = linked.static_shared_size.next_multiple_of(dynamic_align);
+        linked.dynamic_shared_offset = end.next_multiple_of(dynamic_align);
         linked
     }
 }

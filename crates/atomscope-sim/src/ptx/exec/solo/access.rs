@@ -12,7 +12,6 @@ use crate::ptx::exec::request::{Request, valid_lanes};
 use crate::ptx::exec::slice::Slice;
 use crate::ptx::exec::warp::State;
 use crate::ptx::isa::{Order, Src, WARP_SIZE};
-use crate::ptx::program::Op;
 use crate::ptx::windows;
 
 /// Some elements of an access that are one event.
@@ -43,14 +42,14 @@ impl Slice<'_> {
         }
     }
 
-    pub(super) fn access_alone(&mut self, op: &Op, request: &Request<'_>) -> Result<(), Error> {
+    pub(super) fn access_alone(&mut self, request: &Request<'_>) -> Result<(), Error> {
         let (access, own) = (request.access, self.group.lanes);
         let address = self.address_alone(request);
         let is_public = |t: &Target| matches!(t.kind, TargetKind::Global | TargetKind::Shared(_));
         let is_valid = |t: &Target| valid_lanes(&[address; WARP_SIZE], *t, request) != 0;
         let Some(target) = self.target(address, access.space).filter(is_public).filter(is_valid)
         else {
-            self.access(op, own)?;
+            self.access_now(request, own)?;
             let mut bytes = address..address + access.size() as u64;
             let stack = &mut self.lane().unknown_stack;
             if request.dst.is_empty() {
@@ -60,6 +59,9 @@ impl Slice<'_> {
             }
             return Ok(());
         };
+        self.solo()
+            .doubts
+            .extend(access.is_async.then_some("each `cp.async` was taken to copy at once"));
         let counters = self.world.counters;
         self.check_target(request, target.kind, own)?;
         if matches!(target.kind, TargetKind::Shared(rank) if rank != self.warp.rank) {
@@ -109,6 +111,11 @@ impl Slice<'_> {
             self.registers().row_mut(row)[lane] =
                 request.access.ty.extend((bits >> (nth * part.bits)) as u64);
             self.warp.frames[self.group.frame].set_taint(row, own, taint);
+            if self.world.reporter.reads.is_some() {
+                let (site, thread) = (self.site(), self.thread(own));
+                let value = request.access.ty.truncate(self.registers().row(row.into())[lane]);
+                self.world.reporter.record_read(site, thread, value);
+            }
         }
     }
 

@@ -8,8 +8,8 @@ use crate::ptx::exec::lane::{Lane, Lap};
 use crate::ptx::exec::request::Request;
 use crate::ptx::exec::slice::Slice;
 use crate::ptx::exec::warp::State;
-use crate::ptx::grid;
 use crate::ptx::isa::{Order, Reg, Src};
+use crate::ptx::kernel;
 use crate::ptx::program::{Builtin, Callee, Instruction, Op, Special};
 
 /// The most instructions in one turn.
@@ -182,13 +182,13 @@ impl Slice<'_> {
                 self.advance();
                 return Ok(());
             }
-            op if let Some(request) = Request::of(op) => return self.access_alone(op, &request),
+            op if let Some(request) = Request::of(op) => return self.access_alone(&request),
             &Op::Fence { order, scope } => {
                 let (time, level) = (self.lane().time, self.grid.level(scope));
                 let stamp = Stamp::new(self.thread(own), time, 0, level);
                 let solo = self.solo();
                 solo.stop =
-                    solo.graph.fence(stamp, grid::semantics(order), order == Order::SeqCst).err();
+                    solo.graph.fence(stamp, kernel::semantics(order), order == Order::SeqCst).err();
                 self.advance();
                 return Ok(());
             }

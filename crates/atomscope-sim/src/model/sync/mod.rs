@@ -1,12 +1,11 @@
 //! The clocks of a team's threads, and how acquires, releases, fences and barriers move them.
 
+mod together;
+
+pub(crate) use self::together::Gathering;
 use super::heads::Head;
 use super::lanes::{LaneMask, TEAM, lanes};
-use super::{Clock, Heads, Level, LevelSet, Residents, ThreadId};
-
-/// For how many locations a thread tells its releases, and its unacquired reads, apart. Older ones
-/// count for every location.
-const LOCATIONS: usize = 6;
+use super::{Clock, Heads, Ledger, Level, LevelSet, Loss, Residents, Stamp, ThreadId};
 
 /// One value for each scope, narrowest first.
 type ByScope<T> = [T; 4];
@@ -30,6 +29,7 @@ pub(crate) struct TeamClocks {
     apart: LaneMask,
     /// Empty until a lane acquires or releases.
     lanes: Vec<Lane>,
+    last_join: LastJoin,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,27 @@ struct Knowledge {
     clock: Clock,
     /// See [`Head::grown_at`].
     grown_at: u32,
+}
+
+/// Two clocks and their join. Lanes that run together make the same one, one after another.
+#[derive(Debug, Default)]
+struct LastJoin([Clock; 3]);
+
+impl LastJoin {
+    #[inline]
+    fn has(&self, own: &Clock, other: &Clock) -> bool {
+        self.0[0].is(own) && self.0[1].is(other)
+    }
+
+    #[inline]
+    fn of(&mut self, own: &Clock, other: &Clock) -> Clock {
+        if !self.has(own, other) {
+            let mut both = own.clone();
+            both.join(other);
+            self.0 = [own.clone(), other.clone(), both];
+        }
+        self.0[2].clone()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +69,7 @@ struct Lane {
     released: ByLocation<Option<Head>>,
     /// What strong reads have seen, and a later acquire will join.
     pending: ByLocation<Clock>,
+    has_pending: bool,
 }
 
 #[derive(Debug, Default)]
@@ -57,11 +79,18 @@ struct ByLocation<T> {
 }
 
 impl<T: Default> ByLocation<T> {
-    /// The entry for a location, or with `None` that for all. `merge` folds in one that is evicted.
-    fn entry(&mut self, location: Option<u64>, merge: fn(&mut T, T)) -> &mut ByScope<T> {
+    /// The entry for a location, or with `None` that for all. Past the limit the oldest counts for
+    /// every location, and `merge` folds it in.
+    fn entry(
+        &mut self,
+        location: Option<u64>,
+        merge: fn(&mut T, T),
+        ledger: &mut Ledger,
+    ) -> &mut ByScope<T> {
         let Some(location) = location else { return &mut self.anywhere };
         let index = self.at.iter().position(|(at, _)| *at == location).unwrap_or_else(|| {
-            if self.at.len() == LOCATIONS {
+            if self.at.len() == ledger.limits.locations {
+                ledger.losses.add(Loss::Locations);
                 let (_, oldest) = self.at.remove(0);
                 self.anywhere.iter_mut().zip(oldest).for_each(|(all, one)| merge(all, one));
             }
@@ -95,6 +124,7 @@ impl TeamClocks {
             common: Knowledge { clock: launch.clone(), grown_at: 1 },
             apart: 0,
             lanes: Vec::new(),
+            last_join: LastJoin::default(),
         }
     }
 
@@ -148,11 +178,14 @@ impl TeamClocks {
         if is_repeat || own.clock.is(other) || matches!(other, Clock::Empty) {
             return;
         }
-        let mut clock = other.clone();
-        if !other.knows(self.first_thread.plus(lane), own.grown_at) {
-            clock = own.clock.clone();
-            clock.join(other);
-        }
+        let is_covered = !self.last_join.has(&own.clock, other)
+            && other.knows(self.first_thread.plus(lane), own.grown_at);
+        let clock = if is_covered {
+            other.clone()
+        } else {
+            let own = own.clock.clone();
+            self.last_join.of(&own, other)
+        };
         self.set(lane, clock, time);
         self.lane_mut(lane).learnt = other.clone();
     }
@@ -174,23 +207,46 @@ impl TeamClocks {
         lanes(singly).for_each(|lane| self.learn(lane, other, time));
     }
 
-    /// Notes the heads of a write that a strong read took, for a later acquire.
-    pub(crate) fn observe(&mut self, lane: usize, location: u64, heads: &Heads) {
+    /// Takes the heads of a write that a strong read took: those of the scopes that it `acquires`
+    /// at once, and the others for a later acquire.
+    #[inline]
+    pub(crate) fn observe(
+        &mut self,
+        read: Stamp,
+        location: u64,
+        heads: &Heads,
+        acquires: bool,
+        ledger: &mut Ledger,
+    ) {
         if !self.acquires {
             return;
         }
-        let thread = self.first_thread.plus(lane);
-        for (level, clock) in heads.reaching(thread) {
-            let pending = &mut self.lane_mut(lane).pending;
-            pending.entry(Some(location), |all, one| all.join(&one))[level as usize - 1]
-                .join(clock);
+        let lane = read.thread.lane();
+        for (level, clock) in heads.reaching(read.thread) {
+            if acquires && level <= read.level() {
+                self.learn(lane, clock, read.time);
+                continue;
+            }
+            let slot = self.slot(lane);
+            self.lane_mut(lane).has_pending = true;
+            let pending =
+                self.lanes[slot].pending.entry(Some(location), |all, one| all.join(&one), ledger);
+            let pending = &mut pending[level as usize - 1];
+            if !pending.is(clock) {
+                *pending = self.last_join.of(pending, clock);
+            }
+        }
+        if acquires {
+            self.acquire(lane, Some(location), read.level(), read.time);
         }
     }
 
     /// Acquires what was read at `location`, or for a fence what was read anywhere.
     pub(crate) fn acquire(&mut self, lane: usize, location: Option<u64>, level: Level, time: u32) {
         let slot = self.slot(lane);
-        let Some(state) = self.lanes.get_mut(slot) else { return };
+        let Some(state) = self.lanes.get_mut(slot).filter(|state| state.has_pending) else {
+            return;
+        };
         let mut pending = std::mem::take(&mut state.pending);
         let chosen = pending.at.iter_mut().filter(|(at, _)| location.is_none_or(|l| l == *at));
         for clocks in chosen.map(|(_, clocks)| clocks).rev().chain([&mut pending.anywhere]) {
@@ -199,6 +255,9 @@ impl TeamClocks {
             }
         }
         pending.at.retain(|(_, clocks)| !clocks.iter().all(|clock| matches!(clock, Clock::Empty)));
+        let is_left = |clock: &Clock| !matches!(clock, Clock::Empty);
+        self.lanes[slot].has_pending =
+            !pending.at.is_empty() || pending.anywhere.iter().any(is_left);
         self.lanes[slot].pending = pending;
     }
 
@@ -215,9 +274,16 @@ impl TeamClocks {
     }
 
     /// Releases through later strong writes to `location`, or for a fence through all of them.
-    pub(crate) fn release(&mut self, lane: usize, location: Option<u64>, level: Level, time: u32) {
+    pub(crate) fn release(
+        &mut self,
+        lane: usize,
+        location: Option<u64>,
+        level: Level,
+        time: u32,
+        ledger: &mut Ledger,
+    ) {
         let (head, scopes) = (self.head(lane, time), self.filed_under(level));
-        let heads = self.lane_mut(lane).released.entry(location, keep_later);
+        let heads = self.lane_mut(lane).released.entry(location, keep_later, ledger);
         scopes.for_each(|(index, _)| heads[index] = Some(head.clone()));
     }
 
@@ -231,84 +297,5 @@ impl TeamClocks {
                 heads.add(level, head, live);
             }
         }
-    }
-
-    /// Follows each earlier `fence.sc` that is morally strong with this one, and joins their order.
-    pub(crate) fn order_fence(
-        &mut self,
-        lane: usize,
-        level: Level,
-        time: u32,
-        fences: &mut Heads,
-        live: &Residents,
-    ) {
-        for (scope, clock) in fences.reaching(self.first_thread.plus(lane)) {
-            if scope <= level {
-                self.learn(lane, clock, time);
-            }
-        }
-        let head = self.head(lane, time);
-        self.filed_under(level).for_each(|(_, scope)| fences.add(scope, &head, live));
-    }
-
-    /// Adds all that the lanes of `mask` have acquired.
-    pub(crate) fn add_acquired(&self, mask: LaneMask, clock: &mut Clock) {
-        let apart = if self.lockstep { self.apart } else { self.apart & mask };
-        if mask & !apart != 0 {
-            clock.join(&self.common.clock);
-        }
-        // The last lane to acquire often knows what the others do, which saves their joins.
-        for lane in (0..TEAM).rev().filter(|lane| apart >> lane & 1 != 0) {
-            let own = &self.lanes[lane].knowledge;
-            if !clock.knows(self.first_thread.plus(lane), own.grown_at) {
-                clock.join(&own.clock);
-            }
-        }
-    }
-
-    /// Adds all that the lanes of `mask` have done or acquired.
-    pub(crate) fn publish(&self, mask: LaneMask, time: u32, clock: &mut Clock) {
-        self.add_acquired(mask, clock);
-        clock.add_lanes(self.first_thread, mask, time);
-    }
-
-    /// Adds what a lane's fences have released to its cluster.
-    pub(crate) fn publish_fenced(&self, lane: usize, cluster: Level, clock: &mut Clock) {
-        let Some(state) = self.lanes.get(self.slot(lane)) else { return };
-        for head in state.released.anywhere[cluster as usize - 1..].iter().flatten() {
-            head.add_to(clock);
-        }
-    }
-
-    /// Gives the lanes of `mask` a clock that they have published to. `live` have not exited.
-    pub(crate) fn adopt(&mut self, mask: LaneMask, live: LaneMask, clock: &Clock, time: u32) {
-        if live & !mask == 0 {
-            self.common = Knowledge { clock: clock.clone(), grown_at: time };
-            self.apart &= if self.lockstep { 0 } else { !mask };
-        } else {
-            lanes(mask).for_each(|lane| self.set(lane, clock.clone(), time));
-        }
-    }
-}
-
-/// What the teams that have arrived at a block's barrier publish.
-#[derive(Debug, Default)]
-pub(crate) struct Gathering {
-    acquired: Clock,
-    /// The first thread of each team, and when it arrived.
-    arrivals: Vec<(ThreadId, u32)>,
-}
-
-impl Gathering {
-    pub(crate) fn add(&mut self, team: &TeamClocks, time: u32) {
-        team.add_acquired(LaneMask::MAX, &mut self.acquired);
-        self.arrivals.push((team.first_thread, time));
-    }
-
-    pub(crate) fn into_clock(mut self) -> Clock {
-        for (thread, time) in self.arrivals {
-            self.acquired.add_teams(thread, 1 << thread.team(), time);
-        }
-        self.acquired
     }
 }
