@@ -157,6 +157,18 @@ impl Python {
         })
     }
 
+    /// Installs a package of programs and C libraries, with `bin` and `lib` in `directory`.
+    pub fn install_prefix(&self, home: &Home, directory: &Path, requirement: &str) -> Result<()> {
+        home.install(directory, |staging| {
+            // `--target` would leave out `lib`.
+            let mut pip = self.pip(home)?;
+            pip.args(["install", "--quiet", "--only-binary=:all:", "--ignore-installed"]);
+            pip.arg("--prefix").arg(staging).arg(requirement).env("PIP_USER", "0");
+            // Debian's Python would put it all under `local`.
+            capture(pip.env("DEB_PYTHON_INSTALL_LAYOUT", "deb")).map(drop)
+        })
+    }
+
     /// The interpreter's own pip, or else that of a virtual environment made for the purpose.
     fn pip(&self, home: &Home) -> Result<Command> {
         let module = |python: &Path, name| {
