@@ -1,13 +1,14 @@
 //! The project's own tasks, run as `cargo xtask TASK`.
 //!
 //! It only runs other programs, and must build in seconds on a fresh machine, so of our crates it
-//! depends on `atomscope-build` alone.
+//! depends on `atomscope-build` and `atomscope-mpi-launch` alone.
 
 mod bench;
 mod bundle;
 mod clients;
 mod installs;
 mod lint;
+mod mpi;
 mod package;
 mod semver;
 mod setup;
@@ -26,8 +27,12 @@ Usage: cargo xtask TASK
   setup [TARGET]   Install what is missing for the tasks below, or only `core` for sm_90 or gfx942
   parity [OPTION]  Show that the host and the device agree; takes `atomscope parity`'s options
   test [--full]    Run every test; --full runs whole matrices, not a fixed sample of each
+  test-mpi [--full]
+                   Run only the MPI tests, on MPICH and Open MPI
+  mpi RANKS FILE   Count a file's bytes on MPI ranks; takes --openmpi, --tcp, --release, --on PLACE
   lint [CHECK]     All of, or one of: rustfmt clippy device targets rustdoc metadata python
   bench [OPTION]   Measure atomscope beside its peers; see `cargo xtask bench --help`
+  bench mpi        Measure atomscope-mpi beside the raw MPI calls
   gpu-bundle       Make target/gpu-bundle for a GPU machine; --rehearse runs it on the simulator
   package          Build the packages to publish, with their PTX, in target/package
   installs         Try those packages, and a git URL, as a new user would
@@ -44,6 +49,12 @@ fn main() -> ExitCode {
         ["parity", ref options @ ..] => parity(options),
         ["test"] => with_workspace(&|workspace| test::all(workspace, false)),
         ["test", "--full"] => with_workspace(&|workspace| test::all(workspace, true)),
+        ["test-mpi"] => mpi::test_alone(false),
+        ["test-mpi", "--full"] => mpi::test_alone(true),
+        ["mpi", ranks, ref rest @ ..] if !rest.is_empty() => {
+            with_workspace(&|workspace| mpi::example(workspace, ranks, rest))
+        }
+        ["bench", "mpi"] => mpi::bench(),
         ["lint", ref names @ ..] => with_workspace(&|workspace| lint::some(workspace, names)),
         ["package"] => with_workspace(&|workspace| package::all(workspace).map(drop)),
         ["bench", ref options @ ..] => with_workspace(&|workspace| bench::all(workspace, options)),

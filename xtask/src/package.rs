@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use atomscope_build::internal::{
     Context, Error, PACKAGED_PTX_DIRECTORY, Result, capture, entries, run,
 };
+use atomscope_mpi_launch::Mpi;
 
 use crate::setup;
 use crate::workspace::{
@@ -23,6 +24,7 @@ const MAX_BYTES: u64 = 10 << 20;
 /// Builds the tarballs and returns their paths.
 pub(crate) fn all(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     setup::device()?;
+    setup::mpi(Mpi::Mpich)?;
     all_ok(workspace.published().map(check_metadata))?;
     let staging = workspace.target_dir.join("publish");
     copy_checkout(&staging)?;

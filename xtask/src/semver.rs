@@ -3,6 +3,7 @@
 use std::fs;
 
 use atomscope_build::internal::{Context, Error, Result, capture, run};
+use atomscope_mpi_launch::Mpi;
 
 use crate::setup;
 use crate::workspace::{Package, Workspace, command, root, step};
@@ -37,9 +38,10 @@ pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
         eprintln!("semver: no library of {commit} has changed");
         return Ok(());
     }
-    let tool = step("set-up", setup::semver_checks)?;
+    let tool = step("set-up", || setup::mpi(Mpi::Mpich).and_then(|()| setup::semver_checks()))?;
     step("cargo-semver-checks", || {
         let mut check = command(tool);
+        check.envs(Mpi::Mpich.environment()?);
         check.args(["semver-checks", "--all-features", "--baseline-rev", commit]);
         check.args(changed.iter().flat_map(|package| ["--package", &package.name]));
         // PTX is no part of an API, and would be compiled for both versions.

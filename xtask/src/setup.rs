@@ -7,6 +7,7 @@ use atomscope_build::internal::{
     conda_create, find_program, install_amd_core, install_clang, install_core, install_device_core,
     run,
 };
+use atomscope_mpi_launch::Mpi;
 
 use crate::workspace::{cargo, command};
 
@@ -28,6 +29,7 @@ pub(crate) fn all() -> Result<()> {
     std::thread::scope(|scope| {
         let tools = scope.spawn(|| cuda().and_then(|()| python_package(Python::CUDA_BINDINGS)));
         let clang = scope.spawn(|| install_clang(&say).and_then(|()| hip()));
+        Mpi::ALL.into_iter().try_for_each(mpi)?;
         device()?;
         amd(&Gfx::SAMPLE)?;
         clang.join().expect("set-up does not panic")?;
@@ -104,6 +106,11 @@ fn hip() -> Result<()> {
         say("installing AMD's HIP runtime from conda-forge");
         conda_create(&home, staging, &[Hip::PACKAGE])
     })
+}
+
+/// An MPI, and what the `mpi` crate needs to build against it.
+pub(crate) fn mpi(mpi: Mpi) -> Result<()> {
+    mpi.install(&say)
 }
 
 fn cuda() -> Result<()> {

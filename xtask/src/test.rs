@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use atomscope_build::internal::{Context, Error, Gfx, Result, run};
 
 use crate::workspace::{Workspace, all_ok, cargo_test, command, step};
-use crate::{bundle, clients, setup};
+use crate::{bundle, clients, mpi, setup};
 
 /// With `full`, the tests run whole matrices, and not only a fixed sample of each.
 pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
@@ -25,6 +25,7 @@ pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
         run
     };
     let mut results = vec![step("tests", || run(cargo_test().arg("--no-fail-fast")))];
+    results.push(mpi::test_on_open_mpi(full));
     results.push(step("GPU records, on the simulator", || bundle::replay_records(&atomscope)));
     // `atomscope run` is for Linux alone.
     if cfg!(target_os = "linux") {

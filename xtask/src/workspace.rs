@@ -6,6 +6,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use atomscope_build::internal::{Context, Error, Result, capture};
+use atomscope_mpi_launch::Mpi;
 use serde_json::Value;
 
 /// What every task builds, so that none compiles again what another has compiled.
@@ -34,6 +35,8 @@ pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
 pub(crate) fn cargo() -> Command {
     let mut cargo = command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.env("ATOMSCOPE_REQUIRE_DEVICE", "1");
+    // The workspace is built against MPICH. With no home or no C compiler, the build says so.
+    cargo.envs(Mpi::Mpich.environment().unwrap_or_default());
     cargo
 }
 
