@@ -40,3 +40,12 @@ fn a_byte_is_counted_in_about_four_instructions() {
     let tightest = counts.windows(32).map(|run| run[31] - run[0]).min().unwrap();
     assert!(tightest <= 31 * 9 / 2, "{tightest} instructions for 31 bytes");
 }
+
+/// With a variable that they shared, the driver would have to compile them all at the first call.
+#[needs(device)]
+#[test]
+fn the_ready_made_kernels_can_be_loaded_one_by_one() {
+    let is_variable = |line: &&str| line.starts_with('.') && line.contains(".global ");
+    let mut variables = PTX.ptx(90).unwrap().lines().filter(is_variable);
+    assert_eq!(variables.find(|line| !line.contains(" anon_$_")), None);
+}
