@@ -6,6 +6,8 @@
 use atomscope_kernel::prelude::*;
 use atomscope_patterns::{Scatter, op::Add};
 
+pub mod twins;
+
 atomscope_kernel::embed_ptx!();
 
 /// Counts each key straight into `counts`, with no barrier.

@@ -158,7 +158,7 @@ fn histograms(Size { items, repeats }: Size) -> Result<Vec<Row>> {
     let settings = [
         ("256 bins", 256, 10.0, Target::AtLeast(0.95)),
         ("a million bins", 1 << 20, 2.0, Target::AtLeast(0.95)),
-        ("a bin for each item", items, 0.9, Target::None),
+        ("a bin for each item", items, 0.95, Target::AtLeast(0.95)),
     ];
     let mut rows = Vec::new();
     for (name, bins, over_shared, over_copies) in settings {

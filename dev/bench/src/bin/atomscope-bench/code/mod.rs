@@ -3,8 +3,10 @@
 mod assembly;
 pub(crate) mod cell;
 mod contention;
+mod listing;
 mod sass;
 pub(crate) mod source;
+pub(crate) mod twins;
 
 use anyhow::Result;
 
@@ -15,10 +17,12 @@ const ARCH: u32 = 90;
 
 pub(crate) fn section() -> Result<Section> {
     let mut rows = sass::rows(&sass::measure(ARCH)?);
+    rows.extend(twins::rows()?);
     rows.extend(contention::rows()?);
     rows.push(assembly::row()?);
     let setting = format!(
-        "SASS for sm_{ARCH}, atomics counted by the simulator, and assembly for {}. Nothing is timed.",
+        "SASS for sm_{ARCH} unless a row says otherwise, atomics counted by the simulator, and \
+         assembly for {}. Nothing is timed.",
         std::env::consts::ARCH
     );
     Ok(Section { title: "Code", setting, rows })

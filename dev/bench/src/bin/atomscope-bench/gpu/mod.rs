@@ -6,6 +6,7 @@
 mod device;
 mod helpers;
 mod operations;
+mod twins;
 
 use std::path::Path;
 use std::{fmt, fs};
@@ -20,7 +21,8 @@ use crate::journal::Journal;
 use crate::report::{Row, Section};
 
 /// The peers of whole kernels: each module's name and its CUDA C++.
-const PEERS: &[(&str, &str)] = &[("peers", include_str!("peers.cu"))];
+const PEERS: &[(&str, &str)] =
+    &[("peers", include_str!("peers.cu")), ("twins", crate::code::twins::CUDA)];
 
 /// The comparisons, in two parts, so that a short run has those that matter most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -36,6 +38,7 @@ impl Group {
         let mut all = Vec::new();
         if is_headline {
             all.extend(helpers::comparisons());
+            all.extend(twins::comparisons());
         }
         all.extend(operations::comparisons(is_headline));
         all
