@@ -6,6 +6,7 @@ mod conventions;
 mod doctor;
 mod explain;
 mod images;
+mod libcudacxx;
 mod parity;
 #[cfg(shared_driver)]
 mod record;
