@@ -18,10 +18,15 @@ pub(crate) fn all(workspace: &Workspace, options: &[&str]) -> Result<()> {
     run(build.args(["--", "-Cllvm-args=-align-all-functions=6"]))?;
 
     let mut bench = command(workspace.target_dir.join("release").join(BENCH));
-    let leaves_out_sim = !options.contains(&"sim")
-        && options.iter().any(|word| matches!(*word, "code" | "host" | "gpu" | "--help" | "-h"));
-    if !leaves_out_sim {
+    let is_choice =
+        |word: &&str| matches!(*word, "code" | "host" | "sim" | "gpu" | "cub" | "--help" | "-h");
+    let wants = |part| options.contains(&part) || !options.iter().any(is_choice);
+    if wants("sim") {
         bench.arg("--numba").arg(setup::python_package(NUMBA)?);
+    }
+    if wants("cub") && cfg!(target_os = "linux") {
+        run(cargo().args(["build", "--release", "--locked", "--package", "atomscope-cli"]))?;
+        bench.arg("--command").arg(workspace.target_dir.join("release/atomscope"));
     }
     run(bench.args(options))
 }

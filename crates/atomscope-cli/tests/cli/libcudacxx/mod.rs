@@ -254,7 +254,7 @@ fn the_two_share_a_cell_in_one_launch() {
     for call in matrix().into_iter().filter(|call| call.op.contains("fetch")) {
         let of = |number: u64| if call.is_float() { encode(call, number as f64) } else { number };
         let is_sum = call.op.contains("add") || call.op.contains("sub");
-        let operand = |thread: u64| of(if is_sum { 1 } else { (thread * 37 + 11) % 101 | 8 });
+        let operand = |thread: u64| of(if is_sum { 1 } else { ((thread * 37 + 11) % 101) | 8 });
         let operands: Vec<_> = (0..96).map(|thread| [operand(thread), 0]).collect();
         let blocks = if call.scope == BLOCK { 1 } else { 2 };
         let [mixed, alone] = [MIXED, THEIRS].map(|sides| {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use atomscope_testkit::programs::{self, RUNNABLE};
-use atomscope_testkit::{cuda, needs};
+use atomscope_testkit::programs::{self, CUB_ALGORITHMS, RUNNABLE};
+use atomscope_testkit::{cuda, full, needs};
 
 use crate::{atomscope, exits_with};
 
@@ -174,4 +174,16 @@ fn a_program_that_cannot_be_run_is_told_how_to_build() {
     }
     let mut preloaded = atomscope("run -- env LD_PRELOAD=libcuda.so.1");
     assert_says(&exits_with(0, preloaded.arg(with_rpath)).1, &["no findings in 1 launch"]);
+}
+
+#[needs(cuda_tools)]
+#[test]
+fn cubs_algorithms_run_right_and_clean() {
+    // Enough for several tiles, whose blocks then hand over to each other.
+    let sizes: &[u32] = if full() { &[1, 1000, 30_000, 300_000] } else { &[30_000] };
+    for (algorithm, items) in CUB_ALGORITHMS.iter().flat_map(|a| sizes.iter().map(move |n| (a, n)))
+    {
+        let (_, stderr) = run(0, "", &programs::cub(), &format!("{algorithm} {items}"));
+        assert_says(&stderr, &["no findings in"]);
+    }
 }

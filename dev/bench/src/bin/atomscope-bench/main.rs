@@ -3,6 +3,7 @@
 mod bundle;
 mod chart;
 mod code;
+mod cub;
 mod gpu;
 mod host;
 mod journal;
@@ -43,6 +44,9 @@ struct Args {
     /// Where Numba is installed
     #[arg(long, hide = true)]
     numba: Option<PathBuf>,
+    /// An optimised `atomscope`
+    #[arg(long, hide = true)]
+    command: Option<PathBuf>,
     #[command(subcommand)]
     task: Option<Task>,
 }
@@ -57,6 +61,8 @@ enum Part {
     Sim,
     /// Speed on a GPU, if there is one
     Gpu,
+    /// The time to check CUB's algorithms
+    Cub,
 }
 
 /// What the benchmark and the bundle run for themselves.
@@ -92,6 +98,10 @@ impl Args {
             Part::Code => code::section(),
             Part::Host => host::section(size),
             Part::Sim => sim::section(size, self.numba.as_deref()),
+            Part::Cub => {
+                let lack = "this part needs the command, on Linux: run `cargo xtask bench`";
+                cub::section(self.command.as_deref().context(lack)?, size.repeats)
+            }
             Part::Gpu => match Executor::gpu(0) {
                 Err(error) if error.kind() == ErrorKind::Unavailable && self.parts.is_empty() => {
                     let setting = "NOT MEASURED: this machine has no GPU.".into();
@@ -111,6 +121,9 @@ impl Args {
         let parts = if self.parts.is_empty() { Part::value_variants() } else { &self.parts };
         let (mut sections, mut stdout) = (Vec::new(), std::io::stdout());
         for &part in parts {
+            if matches!(part, Part::Cub) && self.parts.is_empty() && !cfg!(target_os = "linux") {
+                continue;
+            }
             let section = self.section(part)?;
             if !self.json {
                 writeln!(stdout, "{section}")?;
