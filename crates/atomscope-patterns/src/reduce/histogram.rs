@@ -57,7 +57,7 @@ pub fn histogram<T: Pod, N: Integer, Sp: Space>(
     if !has_room(t, items.len(), counts.len(), private.len()) {
         let mut scatter = Scatter::new(t, Add, counts, &[], scope);
         let mut outcome = Ok(());
-        for index in t.stride(items.len()) {
+        for index in t.stride(items.len()).unordered() {
             outcome = scatter.push(bin(items[index]), N::one()).and(outcome);
         }
         scatter.finish();

@@ -136,7 +136,7 @@ pub fn reduce_segments<C: Target>(
         } else {
             let mut reduction = Reduction::new(t, op, &targets[segment], scratch);
             for_each_in(
-                |len| t.block_stride(len),
+                |len| t.block_stride(len).unordered(),
                 part(segment),
                 #[inline(always)]
                 |value| reduction.push(value),
@@ -151,7 +151,7 @@ pub fn reduce_segments<C: Target>(
 #[inline(always)]
 fn checked_span(t: Ctx<'_>, offsets: &[usize], segments: usize, len: usize) -> Range<usize> {
     assert!(offsets.len() == segments + 1, "there must be one more offset than there are targets");
-    for segment in t.stride(segments) {
+    for segment in t.stride(segments).unordered() {
         assert!(offsets[segment] <= offsets[segment + 1], "the offsets must not decrease");
     }
     let span = offsets[0]..offsets[segments];

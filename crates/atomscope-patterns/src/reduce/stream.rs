@@ -4,6 +4,7 @@ use atomscope_kernel::{Ctx, Stride};
 use bytemuck::Pod;
 
 /// Calls `visit` with this thread's share of `items`. Over the grid, each item is visited once.
+/// Which thread gets which depends on the place, as with [`Stride::unordered`].
 ///
 /// On a GPU it loads 16 bytes at a time and keeps two loads in flight, which a loop over
 /// [`Ctx::stride`] does not, so use it where memory bandwidth is the limit. The slice may start
@@ -11,7 +12,7 @@ use bytemuck::Pod;
 /// [`Reduction`](crate::Reduction) has an example.
 #[inline(always)]
 pub fn for_each<T: Pod>(t: Ctx<'_>, items: &[T], visit: impl FnMut(T)) {
-    for_each_in(|len| t.stride(len), items, visit);
+    for_each_in(|len| t.stride(len).unordered(), items, visit);
 }
 
 /// [`for_each`] among the threads that `share` deals indices to.
