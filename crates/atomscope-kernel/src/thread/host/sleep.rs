@@ -69,6 +69,20 @@ impl Drop for RunsKernel {
     }
 }
 
+/// Polls for a moment. That only delays a waker that needs this core, so a thread whose polls keep
+/// failing seldom tries.
+fn changes_soon(is_unchanged: &dyn Fn() -> bool) -> bool {
+    thread_local!(static SLEEPS_IN_A_ROW: Cell<u32> = const { Cell::new(0) });
+    let sleeps = SLEEPS_IN_A_ROW.get();
+    let poll = |_| {
+        hint::spin_loop();
+        !is_unchanged()
+    };
+    let changed = (sleeps < 4 || sleeps.is_multiple_of(32)) && (0..POLLS).any(poll);
+    SLEEPS_IN_A_ROW.set(if changed { 0 } else { sleeps.wrapping_add(1) });
+    changed
+}
+
 /// Sleeps until a `wake` of `address`, unless the value has changed. It may return sooner.
 #[track_caller]
 pub(crate) fn sleep_while(address: usize, is_unchanged: &dyn Fn() -> bool) {
@@ -76,11 +90,8 @@ pub(crate) fn sleep_while(address: usize, is_unchanged: &dyn Fn() -> bool) {
         !RUNS_KERNEL.get(),
         "`OsThread` cannot wait inside a kernel, since a block's threads share it: pass the `Ctx`"
     );
-    for _ in 0..POLLS {
-        hint::spin_loop();
-        if !is_unchanged() {
-            return;
-        }
+    if changes_soon(is_unchanged) {
+        return;
     }
     let (bucket, me) = (Bucket::of(address), thread::current());
     let id = me.id();
