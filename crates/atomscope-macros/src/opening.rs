@@ -30,19 +30,19 @@ const HARMLESS: [&str; 15] = [
     "unreachable",
 ];
 
-/// The function, with `rounds(t, len)` for the `t.stride(len)` of such a loop.
+/// The function, with `rounds(t, len, ends_kernel)` for the `t.stride(len)` of such a loop.
 pub(crate) fn in_rounds(function: &ItemFn, private: &TokenStream) -> ItemFn {
     let mut rewritten = function.clone();
-    if let Some(stride) = opening_stride(&mut rewritten)
+    if let Some((stride, ends_kernel)) = opening_stride(&mut rewritten)
         && let Expr::MethodCall(call) = &*stride
     {
         let (ctx, len) = (&call.receiver, &call.args);
-        *stride = parse_quote_spanned!(call.span()=> #private::rounds(#ctx, #len));
+        *stride = parse_quote_spanned!(call.span()=> #private::rounds(#ctx, #len, #ends_kernel));
     }
     rewritten
 }
 
-fn opening_stride(function: &mut ItemFn) -> Option<&mut Expr> {
+fn opening_stride(function: &mut ItemFn) -> Option<(&mut Expr, bool)> {
     let patterns = function.sig.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(input) => Some(&*input.pat),
         FnArg::Receiver(_) => None,
@@ -71,7 +71,7 @@ fn opening_stride(function: &mut ItemFn) -> Option<&mut Expr> {
     };
     loop {
         if matches!(source, Expr::MethodCall(call) if is_stride(call, &ctx)) {
-            return Some(source);
+            return Some((source, statements.len() == 0));
         }
         let Expr::MethodCall(call) = source else { return None };
         if !is_among(&call.method, &["map", "filter", "filter_map"]) || !has_one_closure(call) {

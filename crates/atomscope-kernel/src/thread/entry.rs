@@ -79,6 +79,6 @@ pub fn run_threads(runner: Runner<'_>, thread: impl Fn(Ctx<'_>)) {
 /// What `#[kernel]` puts in place of an opening `t.stride(len)` on the host.
 #[cfg(not(atomscope_device))]
 #[inline(always)]
-pub fn rounds(ctx: Ctx<'_>, len: usize) -> Rounds<'_> {
-    Rounds::new(ctx.thread, len)
+pub fn rounds(ctx: Ctx<'_>, len: usize, ends_kernel: bool) -> Rounds<'_> {
+    Rounds::new(ctx.thread, len, ends_kernel)
 }

@@ -46,7 +46,9 @@ pub const fn chunk<T: Argument>(index: usize) -> (u8, usize) {
 #[derive(Debug)]
 pub struct Chunk<const FORM: u8>;
 
+/// Picks the type of a chunk by its form.
 pub trait Choose {
+    /// For a chunk of a `T` that has this many words.
     type Type<T, const WORDS: usize>;
 }
 

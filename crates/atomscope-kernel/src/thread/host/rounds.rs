@@ -24,10 +24,14 @@ pub struct Rounds<'k> {
 }
 
 impl<'k> Rounds<'k> {
-    /// Thread 0 runs before the others start, and leaves them nothing.
+    /// Thread 0 runs before the others start, and leaves them nothing. If the kernel has nothing
+    /// after the loop either, they need not start.
     #[inline(always)]
-    pub(crate) fn new(thread: Thread<'k>, len: usize) -> Self {
+    pub(crate) fn new(thread: Thread<'k>, len: usize, ends_kernel: bool) -> Self {
         let Thread { id, block_size, block_id, block_count, runner } = thread;
+        if ends_kernel {
+            runner.block.started.set(block_size);
+        }
         let (first, len) = (block_id * block_size, if id == 0 { len } else { 0 });
         Self {
             next: first,
@@ -47,6 +51,7 @@ impl Iterator for Rounds<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         if self.next >= self.end {
+            std::hint::cold_path();
             self.first = self.first.saturating_add(self.thread_count);
             if self.first >= self.len {
                 return None;
