@@ -35,6 +35,13 @@ pub fn count_in_blocks(
     }
 }
 
+/// Adds each thread's own sum to `total`.
+#[kernel]
+pub fn sum_unordered(t: Ctx, values: &[u32], total: &Atomic<u32, Global>) {
+    let ours = t.stride(values.len()).unordered().map(|i| values[i]).fold(0, u32::wrapping_add);
+    total.add(ours, Relaxed, Device);
+}
+
 /// Takes each of `values` into the one `least` and the one `greatest`.
 #[kernel(instances(f32, f64))]
 pub fn extremes<T: Float>(

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Result, ensure};
 use atomscope::prelude::*;
-use atomscope_bench::count_directly;
+use atomscope_bench::{count_directly, sum_unordered};
 use atomscope_kernel::Executor;
 use atomscope_patterns::host;
 use rayon::prelude::*;
@@ -33,6 +33,9 @@ pub(crate) fn section(size: Size) -> Result<Section> {
         rows.push(raise_to(size)?);
         rows.extend(histograms(size)?);
         rows.push(kernel(size)?);
+        rows.push(unordered_kernel(size)?);
+        #[cfg(target_os = "linux")]
+        rows.extend(crate::waits::rows(size, cores)?);
         Ok(rows)
     })?;
     let Size { items, repeats } = size;
@@ -195,4 +198,27 @@ fn kernel(Size { items, repeats }: Size) -> Result<Row> {
     let [ours, theirs] = in_turn(repeats, [&mut || time(true), &mut || time(false)])?;
     let peer = ("the loop in rayon", &theirs[..]);
     Ok(Row::new("Histogram kernel, no barrier", UNIT, &ours, peer, Target::AtMost(1.2)))
+}
+
+/// A loop that is bound by memory, and so by the order of its indices.
+fn unordered_kernel(Size { items, repeats }: Size) -> Result<Row> {
+    let (exec, words) = (Executor::host(), random_words(items));
+    let (values, right) = (exec.upload(&words)?, words.into_iter().fold(0, u32::wrapping_add));
+    let time = |sum: &dyn Fn() -> Result<u32>| {
+        let (cost, sum) = per_item(items, sum);
+        ensure!(sum? == right, "a sum was wrong");
+        Ok(cost)
+    };
+    let as_kernel = || {
+        let mut total = exec.zeros(1)?;
+        exec.launch(exec.strided_grid(items), sum_unordered(&values, &mut total))?;
+        Ok(total.download()?[0])
+    };
+    let in_rayon = || {
+        let values = values.as_slice().unwrap_or_default();
+        Ok(values.par_iter().copied().reduce(|| 0, u32::wrapping_add))
+    };
+    let [ours, theirs] = in_turn(repeats, [&mut || time(&as_kernel), &mut || time(&in_rayon)])?;
+    let peer = ("the loop in rayon", &theirs[..]);
+    Ok(Row::new("Sum kernel, `unordered`", UNIT, &ours, peer, Target::AtMost(1.2)))
 }

@@ -10,6 +10,8 @@ mod journal;
 mod report;
 mod sim;
 mod timing;
+#[cfg(target_os = "linux")]
+mod waits;
 
 use std::io::Write;
 use std::path::PathBuf;
