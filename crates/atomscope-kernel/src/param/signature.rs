@@ -21,7 +21,9 @@ pub(crate) const fn of_name(name: &str) -> u64 {
 pub(crate) const fn of_layout<T>() -> u64 {
     // On AMD a `u128` is aligned to 8. What is lent gets 16 if its size allows, whatever its type.
     let align = if align_of::<T>() == 16 { 8 } else { align_of::<T>() };
-    mix(mix(size_of::<T>() as u64, align as u64), (size_of::<Option<T>>() > size_of::<T>()) as u64)
+    // The size is hashed first, or it would cancel against an equal alignment.
+    let layout = mix(mix(0, size_of::<T>() as u64), align as u64);
+    mix(layout, (size_of::<Option<T>>() > size_of::<T>()) as u64)
 }
 
 /// The hash in each `// atomscope signature ENTRY HASH` line, by entry.
@@ -38,4 +40,18 @@ pub(crate) fn read(ptx: &str) -> std::collections::HashMap<String, u64> {
 #[cfg(not(atomscope_device))]
 pub(crate) fn crate_of(ptx: &str) -> Option<&str> {
     ptx.split_once("// atomscope module ")?.1.lines().next()?.trim().split("::").next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::of_layout;
+
+    #[test]
+    fn layouts_that_differ_have_different_hashes() {
+        macro_rules! hashes {
+            ($($ty:ty),*) => { [$(of_layout::<$ty>()),*] };
+        }
+        let hashes = hashes!((), bool, u8, u16, u32, u64, u128, char, [u8; 4], [u16; 2], [u32; 2]);
+        assert_eq!(std::collections::HashSet::from(hashes).len(), hashes.len());
+    }
 }
