@@ -20,9 +20,11 @@ cfg_if::cfg_if! {
             pub(super) mod asm;
             mod lowering;
         }
+        mod float_bits;
         pub(crate) use cuda::asm::*;
     } else if #[cfg(target_arch = "amdgpu")] {
         mod amd;
+        mod float_bits;
         pub(crate) use amd::*;
     } else {
         mod host;
@@ -34,6 +36,14 @@ cfg_if::cfg_if! {
             pub mod emit;
             mod lowering;
         }
+        /// And of AMD's.
+        #[cfg(feature = "emit")]
+        mod amd {
+            mod lowering;
+            mod request;
+        }
+        #[cfg(feature = "emit")]
+        mod float_bits;
     }
 }
 

@@ -10,15 +10,17 @@ use atomscope_testkit::{cuda, needs};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/support.md");
 
-fn cell(operation: Operation, ty: Type, arch: u32) -> &'static str {
-    let request = Request::new(operation, ty, Order::SeqCst, Scope::Device).space(Space::Global);
-    match request.arch(arch).lowering() {
+/// How one architecture lowers a request.
+type Lower<'a> = &'a dyn Fn(Request) -> Result<Lowering, Error>;
+
+fn cell(operation: Operation, ty: Type, lower: Lower<'_>) -> &'static str {
+    match lower(Request::new(operation, ty, Order::SeqCst, Scope::Device).space(Space::Global)) {
         Ok(Lowering::Instruction) => "**one**",
         Ok(Lowering::MaskedWord) => "**word**",
         Ok(Lowering::FloatBits) => "**bits**",
         Ok(Lowering::PerElement) => "each",
         Ok(Lowering::Loop) => "loop",
-        Err(Error::TooWide { .. }) => "refused",
+        Err(Error::TooWide { .. } | Error::TooWideForAmd { .. }) => "refused",
         Err(Error::Type { .. }) => "",
         other => panic!("the page has no word for {other:?}"),
     }
@@ -36,15 +38,15 @@ fn grouped<T, K: PartialEq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> 
     groups
 }
 
-fn table(arch: u32) -> String {
+fn table(lower: Lower<'_>) -> String {
     let moves = [Operation::Load, Operation::Store, Operation::Swap, Operation::CompareExchange];
     let operations = moves.into_iter().chain(Op::ALL.iter().map(|&op| Operation::Op(op)));
     let column = |operation: &Operation| {
-        Type::ALL.iter().map(|&ty| cell(*operation, ty, arch)).collect::<Vec<_>>()
+        Type::ALL.iter().map(|&ty| cell(*operation, ty, lower)).collect::<Vec<_>>()
     };
     let columns = grouped(operations, column);
     let row = |ty: &Type| {
-        columns.iter().map(|group| cell(group[0], *ty, arch)).collect::<Vec<_>>().join(" | ")
+        columns.iter().map(|group| cell(group[0], *ty, lower)).collect::<Vec<_>>().join(" | ")
     };
     fn names(group: &[impl ToString]) -> String {
         group.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
@@ -63,8 +65,37 @@ fn the_page_has_the_table_of_every_architecture() {
     for (heading, archs) in
         [("sm_70 to sm_89", [70, 75, 80, 89]), ("sm_90 and newer", [90, 100, 103, 120])]
     {
-        for section in archs.map(|arch| format!("## {heading}\n\n{}\n", table(arch))) {
+        for section in
+            archs.map(|arch| format!("## {heading}\n\n{}\n", table(&|r| r.arch(arch).lowering())))
+        {
             assert!(page.contains(&section), "docs/support.md should have:\n\n{section}");
+        }
+    }
+}
+
+#[test]
+fn the_page_has_the_tables_of_amd() {
+    let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
+    let headings = [
+        ("gfx942 and gfx1201", ["gfx942", "gfx1201"].as_slice()),
+        ("gfx90a, gfx1030 and gfx1100", &["gfx90a", "gfx1030", "gfx1100"]),
+    ];
+    for (heading, archs) in headings {
+        // Only gfx942 adds `f64`s, which the page says below the table.
+        let lower = |arch: &str, request: Request| request.lowering_on_amd(arch, false);
+        let table_of = |arch| table(&|request| lower(arch, request));
+        let section = format!("## {heading}\n\n{}\n", table_of(archs[0]));
+        assert!(page.contains(&section), "docs/support.md should have:\n\n{section}");
+        for operation in Operation::all() {
+            for (&ty, arch) in Type::ALL.iter().flat_map(|ty| archs.iter().map(move |a| (ty, a))) {
+                let on = |arch| cell(operation, ty, &|request| lower(arch, request));
+                let is_f64_add =
+                    ty == Type::F64 && matches!(operation.op(), Some(Op::Add | Op::Sub));
+                let expected = if is_f64_add && *arch == "gfx1201" { "loop" } else { on(archs[0]) };
+                if operation.takes(Order::SeqCst) && operation.applies_to(ty) {
+                    assert_eq!(on(arch), expected, "{operation} {ty} on {arch}");
+                }
+            }
         }
     }
 }

@@ -40,11 +40,11 @@ choices! {
     Op {
         Xchg, Add, Sub, And, Or, Xor, Nand, Min, Max, UMin, UMax, UIncWrap, UDecWrap,
         /// As the IEEE float of the word's width.
-        FAdd,
+        FAdd, FSub,
         /// As a bfloat, or a pair of them.
-        FAddBf16,
+        FAddBf16, FSubBf16,
         /// As a pair of IEEE halves.
-        FAddF16x2,
+        FAddF16x2, FSubF16x2,
     }
 }
 
@@ -77,6 +77,14 @@ words!(u8 "i8", u16 "i16", u32 "i32", u64 "i64");
 unsafe extern "C" {
     #[link_name = "__atomscope_shim_fence"]
     pub safe fn fence(choice: u32);
+
+    /// `s_waitcnt vmcnt(0)`, as gfx9 encodes it. LLVM never drops it.
+    #[link_name = "__atomscope_shim_wait_for_memory"]
+    pub safe fn wait_for_memory();
+
+    /// The bits of the nearest bfloat, for which Rust has no type.
+    #[link_name = "__atomscope_shim_bf16_from_f32"]
+    pub safe fn bf16_from_f32(value: f32) -> u16;
 
     /// Whether the address is on the lane's stack.
     #[link_name = "__atomscope_shim_is_private"]

@@ -68,6 +68,7 @@ pub fn device_cargo(
         }
         Target::Amd(gfx) => {
             flags.extend(gfx.rustc_flags());
+            flags.push(format!("--cfg=atomscope_gfx=\"{gfx}\""));
             flags.extend(AMD_FLAGS.map(String::from));
         }
     }

@@ -43,7 +43,7 @@ fn help(package: &str, printed: &str) -> Option<String> {
                 .into()
         }
         Some(_) if let Some(remedy) = float_method(printed) => remedy,
-        Some(_) if has("undefined symbol: ") => {
+        Some(_) if has("rust-lld: error: undefined") => {
             "no crate defines that function, and the device has no C library. For mathematics use \
              the `libm` crate; otherwise define it in Rust."
                 .into()

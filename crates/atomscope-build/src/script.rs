@@ -23,6 +23,7 @@ const EXPORT_PTX: &str = "ATOMSCOPE_EXPORT_PTX";
 ///   code object, or why there is none.
 pub(crate) fn run(targets: &[String], coarse_grained: bool) -> Result<()> {
     println!("cargo::rustc-check-cfg=cfg(atomscope_device, atomscope_root)");
+    println!("cargo::rustc-check-cfg=cfg(atomscope_gfx, values(any()))");
     let as_error = |error| Error(format!("error: {error}"));
     let targets = Target::list(targets).map_err(as_error)?;
     if matches!(&*from_cargo("CARGO_CFG_TARGET_ARCH")?, "nvptx64" | "amdgpu") {

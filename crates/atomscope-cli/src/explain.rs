@@ -1,6 +1,7 @@
-//! `atomscope explain`: the PTX of one call, alone or as a kernel.
+//! `atomscope explain`: what one call becomes. For NVIDIA that is its PTX, alone or as a kernel.
 
 use atomscope::emit::{Operation, Order, Registers, Request, Scope, Snippet, Space, Syntax, Type};
+use atomscope_build::internal::Gfx;
 
 use crate::Status;
 
@@ -22,9 +23,9 @@ pub(crate) struct Args {
     /// generic, global or shared
     #[arg(long, default_value = "generic")]
     space: Space,
-    /// The architecture
-    #[arg(long, default_value = "sm_90", value_parser = crate::arch::parse)]
-    arch: u32,
+    /// The architecture, such as sm_80 or gfx942
+    #[arg(long, default_value = "sm_90", value_parser = architecture)]
+    arch: Architecture,
     /// Print only a module whose entry takes (dest, value, out), does the operation on *dest, and
     /// writes each thread's result to out. A compare_exchange expects zero
     #[arg(long)]
@@ -32,6 +33,19 @@ pub(crate) struct Args {
     /// Print a statement of inline assembly for rust (asm!), cuda (C++) or cubecl (gpu_asm!)
     #[arg(long, conflicts_with = "kernel")]
     syntax: Option<Syntax>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Architecture {
+    Nvidia(u32),
+    Amd(Gfx),
+}
+
+fn architecture(name: &str) -> Result<Architecture, String> {
+    if name.starts_with("gfx") {
+        return Gfx::new(name).map(Architecture::Amd).map_err(|error| error.0);
+    }
+    crate::arch::parse(name).map(Architecture::Nvidia)
 }
 
 fn operation(name: &str) -> Result<Operation, String> {
@@ -47,7 +61,17 @@ fn operation(name: &str) -> Result<Operation, String> {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let Args { operation, ty, order, scope, space, arch, kernel, syntax } = *args;
-    let request = Request::new(operation, ty, order, scope).space(space).arch(arch);
+    let request = Request::new(operation, ty, order, scope).space(space);
+    let first = if matches!(operation, Operation::RaiseTo | Operation::LowerTo) {
+        "a load, then if need be "
+    } else {
+        ""
+    };
+    let arch = match arch {
+        Architecture::Nvidia(capability) => capability,
+        Architecture::Amd(gfx) => return on_amd(args, request, gfx, first),
+    };
+    let request = request.arch(arch);
     let lowering = request.lowering()?;
     let [value, current, outcome] =
         [("value", operand(args)), ("current", ty), ("result", result(args))].map(|(name, ty)| {
@@ -60,16 +84,11 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         result: &outcome,
     })?;
     if kernel {
-        outln!("{}", module(args, &snippet));
+        outln!("{}", module(args, arch, &snippet));
         return Ok(Status::Clean);
     }
 
     let (major, minor) = snippet.ptx_version();
-    let first = if matches!(operation, Operation::RaiseTo | Operation::LowerTo) {
-        "a load, then if need be "
-    } else {
-        ""
-    };
     outln!("// {operation} {ty} {order} {scope}, {space} address, sm_{arch}, PTX {major}.{minor}");
     outln!("// This is {first}{lowering}.");
     if snippet.text().contains("isspacep.local") {
@@ -82,6 +101,30 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         None => snippet.to_string(),
     };
     outln!("{}", text.trim_end());
+    Ok(Status::Clean)
+}
+
+/// LLVM writes AMD's code, so this says what it makes of the call, and what it is asked for.
+fn on_amd(args: &Args, request: Request, gfx: Gfx, first: &str) -> anyhow::Result<Status> {
+    let Args { operation, ty, order, scope, space, kernel, syntax, .. } = *args;
+    anyhow::ensure!(
+        !kernel && syntax.is_none(),
+        "--kernel and --syntax print PTX, which {gfx} does not run: leave them out, or use sm_90"
+    );
+    let lowering = |coarse_grained| request.lowering_on_amd(&gfx.to_string(), coarse_grained);
+    let (usual, promised) = (lowering(false)?, lowering(true)?);
+    outln!("// {operation} {ty} {order} {scope}, {space} address, {gfx}");
+    outln!("// This is {first}{usual}.");
+    if promised != usual {
+        outln!("// With `Kernels::assume_coarse_grained` it is {first}{promised}.");
+    }
+    let reach = match scope {
+        Scope::Thread => return Ok(Status::Clean),
+        Scope::Block => "workgroup",
+        Scope::System => "system",
+        _ => "agent",
+    };
+    outln!("// Its cache controls and waits are LLVM's for {order} at {reach} scope.");
     Ok(Status::Clean)
 }
 
@@ -135,8 +178,8 @@ fn each(name: &str, ty: Type, statement: impl Fn(&str, usize, usize) -> String) 
     registers(name, ty).map(|(name, offset)| statement(&name, bits, offset) + "\n").collect()
 }
 
-fn module(args: &Args, snippet: &Snippet) -> String {
-    let Args { ty, arch, .. } = *args;
+fn module(args: &Args, arch: u32, snippet: &Snippet) -> String {
+    let ty = args.ty;
     let (operand, result) = (operand(args), result(args));
     let size = result.size();
     let declare = |name, ty: Type| {

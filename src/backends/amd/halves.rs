@@ -20,7 +20,7 @@ pub(crate) fn bf16_to_f32(value: bf16) -> f32 {
 
 #[inline(always)]
 pub(crate) fn bf16_from_f32(value: f32) -> bf16 {
-    bf16::from_f32(value)
+    bf16::from_bits(atomscope_amd::bf16_from_f32(value))
 }
 
 /// LLVM narrows the arithmetic on `f32` by itself.

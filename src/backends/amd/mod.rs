@@ -3,21 +3,25 @@
 //! Rust has no `asm!` for this target, and its intrinsics know one scope. LLVM picks the instruction
 //! and the cache controls for each architecture, or a loop where there is no instruction.
 
+mod choice;
 #[cfg(feature = "half")]
 pub(crate) mod halves;
+mod lowering;
 mod word;
 
 use atomscope_amd as shim;
 
+use self::{choice::TARGET, lowering::Method};
 use super::{
     bools::{instruction_operand, may_need_loop},
+    float_bits::FloatBits,
     retry::{Change, always, retry},
 };
 use crate::{
-    access::{Access, ConstAccess},
-    enums::{self, Order, Scope, Space, Type},
+    access::ConstAccess,
+    enums::{self, Order, Scope, Space},
     op::{Op, Supports},
-    value::{Bits, Value},
+    value::{Bits, Unsigned, Value},
 };
 
 /// LLVM does not define racing atomics of mixed sizes.
@@ -36,59 +40,6 @@ pub(crate) fn is_lock_free(_size: usize) -> bool {
     true
 }
 
-const fn order(order: Order) -> shim::Order {
-    match order {
-        Order::Relaxed => shim::Order::Monotonic,
-        Order::Acquire => shim::Order::Acquire,
-        Order::Release => shim::Order::Release,
-        Order::AcqRel => shim::Order::AcqRel,
-        Order::SeqCst => shim::Order::SeqCst,
-    }
-}
-
-/// There are no clusters, so the next wider scope serves. Only what `modifies` gains by the promise
-/// of coarse-grained memory, and never at `System` scope, which is for the other kinds.
-const fn scope(scope: Scope, modifies: bool) -> shim::Scope {
-    match (scope, modifies && cfg!(atomscope_coarse_grained)) {
-        (Scope::Thread | Scope::Block, false) => shim::Scope::Workgroup,
-        (Scope::Thread | Scope::Block, true) => shim::Scope::CoarseWorkgroup,
-        (Scope::Cluster | Scope::Device, false) => shim::Scope::Agent,
-        (Scope::Cluster | Scope::Device, true) => shim::Scope::CoarseAgent,
-        (Scope::System, _) => shim::Scope::System,
-    }
-}
-
-/// Picks a load, a store or a fence.
-const fn moving(access: Access) -> u32 {
-    shim::choice(
-        order(access.order),
-        shim::Order::Monotonic,
-        scope(access.scope, false),
-        shim::Op::Xchg,
-    )
-}
-
-const fn modifying(access: Access, op: shim::Op) -> u32 {
-    shim::choice(order(access.order), shim::Order::Monotonic, scope(access.scope, true), op)
-}
-
-const fn exchanging(access: Access) -> u32 {
-    shim::choice(
-        order(access.order),
-        order(access.failure),
-        scope(access.scope, true),
-        shim::Op::Xchg,
-    )
-}
-
-/// Picks a plain load or store, which the compiler still may not tear or repeat.
-const ALONE: u32 = shim::choice(
-    shim::Order::Monotonic,
-    shim::Order::Monotonic,
-    shim::Scope::SingleThread,
-    shim::Op::Xchg,
-);
-
 /// The cell, with its address space made known to LLVM.
 #[inline(always)]
 unsafe fn located<W, A: ConstAccess>(cell: *mut W) -> *mut W {
@@ -102,6 +53,24 @@ unsafe fn located<W, A: ConstAccess>(cell: *mut W) -> *mut W {
     }
 }
 
+/// A release that writes the L2 cache back, and waits until that is done.
+///
+/// LLVM 22 drops its own wait if no other access is under way (llvm/llvm-project#178316), and then
+/// the write that follows can overtake the data that it publishes. This wait it must keep.
+#[inline(always)]
+fn release<A: ConstAccess>() {
+    shim::fence(const { choice::load_or_fence(Order::Release, A::ACCESS.scope) });
+    shim::wait_for_memory();
+}
+
+/// What comes before a write.
+#[inline(always)]
+fn begin<A: ConstAccess>() {
+    if const { choice::releases_apart(A::ACCESS) } {
+        release::<A>();
+    }
+}
+
 /// Not every atomic instruction works on the stack, which no other thread can reach.
 #[inline(always)]
 pub(crate) fn is_private<W, A: ConstAccess>(cell: *mut W) -> bool {
@@ -112,32 +81,43 @@ pub(crate) fn is_private<W, A: ConstAccess>(cell: *mut W) -> bool {
 #[inline(always)]
 pub(crate) unsafe fn read<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::load(ALONE, located::<W, A>(cell)) }
+    unsafe { word::load(choice::ALONE, located::<W, A>(cell)) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn write<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::store(ALONE, located::<W, A>(cell), new) }
+    unsafe { word::store(choice::ALONE, located::<W, A>(cell), new) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn load<W: Bits, A: ConstAccess>(cell: *mut W) -> W {
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::load(const { moving(A::ACCESS) }, located::<W, A>(cell)) }
+    unsafe {
+        word::load(
+            const { choice::load_or_fence(A::ACCESS.order, A::ACCESS.scope) },
+            located::<W, A>(cell),
+        )
+    }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn store<W: Bits, A: ConstAccess>(cell: *mut W, new: W) {
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::store(const { moving(A::ACCESS) }, located::<W, A>(cell), new) }
+    unsafe { word::store(const { choice::store(A::ACCESS) }, located::<W, A>(cell), new) }
 }
 
 #[inline(always)]
 pub(crate) unsafe fn swap<W: Bits, A: ConstAccess>(cell: *mut W, new: W) -> W {
+    begin::<A>();
     // SAFETY: the caller vouches for `cell`.
     unsafe {
-        word::modify(const { modifying(A::ACCESS, shim::Op::Xchg) }, located::<W, A>(cell), new)
+        word::modify(
+            const { choice::modify(A::ACCESS, shim::Op::Xchg) },
+            located::<W, A>(cell),
+            new,
+        )
     }
 }
 
@@ -147,44 +127,24 @@ pub(crate) unsafe fn compare_exchange<W: Bits, A: ConstAccess, const WEAK: bool>
     current: W,
     new: W,
 ) -> Result<W, W> {
+    if const { choice::releases_apart(choice::joined(A::ACCESS)) } {
+        release::<A>();
+    }
     // SAFETY: the caller vouches for `cell`.
-    unsafe { word::exchange(const { exchanging(A::ACCESS) }, located::<W, A>(cell), current, new) }
+    unsafe {
+        word::exchange(
+            const { choice::exchange(choice::joined(A::ACCESS)) },
+            located::<W, A>(cell),
+            current,
+            new,
+        )
+    }
 }
 
-/// LLVM's operation that gives our result, if it has one.
-///
-/// Its float `min` and `max` promise neither our rule for NaN nor ours for zeros.
-const fn instruction(op: enums::Op, ty: Option<Type>) -> Option<shim::Op> {
-    use enums::Op::*;
-    let Some(ty) = ty else { return None };
-    Some(match (op, ty) {
-        (Add | Sub, Type::F16 | Type::F32 | Type::F64) => shim::Op::FAdd,
-        (Add | Sub, Type::Bf16 | Type::Bf16x2) => shim::Op::FAddBf16,
-        (Add | Sub, Type::F16x2) => shim::Op::FAddF16x2,
-        (Nand, Type::Bool) => return None,
-        _ if !ty.is_integer() && !matches!(ty, Type::Bool) => return None,
-        (Add, _) => shim::Op::Add,
-        (Sub, _) => shim::Op::Sub,
-        (And, _) => shim::Op::And,
-        (Or, _) => shim::Op::Or,
-        (Xor, _) => shim::Op::Xor,
-        (Nand, _) => shim::Op::Nand,
-        (Min, _) if ty.is_signed() => shim::Op::Min,
-        (Max, _) if ty.is_signed() => shim::Op::Max,
-        (Min, _) => shim::Op::UMin,
-        (Max, _) => shim::Op::UMax,
-        (IncMod, _) => shim::Op::UIncWrap,
-        (DecMod, _) => shim::Op::UDecWrap,
-        _ => return None,
-    })
-}
-
-/// What turns the operand of a float `sub` into that of an add, which more hardware has.
-const fn negation(op: enums::Op, ty: Option<Type>) -> u128 {
-    match (op, ty) {
-        (enums::Op::Sub, Some(Type::F16x2 | Type::Bf16x2)) => 0x8000_8000,
-        (enums::Op::Sub, Some(ty)) if !ty.is_integer() => 1 << (8 * ty.size() - 1),
-        _ => 0,
+const fn method<T: Value, F: Op, A: ConstAccess>() -> Method {
+    match T::KIND {
+        Some(ty) => TARGET.method(F::KIND, ty, A::ACCESS.scope, A::ACCESS.space),
+        None => Method::Loop,
     }
 }
 
@@ -193,35 +153,81 @@ pub(crate) unsafe fn modify<T: Value + Supports<F>, F: Op, A: ConstAccess, const
     cell: *mut T::Word,
     operand: T,
 ) -> Change<T::Word> {
-    let choice = const {
-        match instruction(F::KIND, T::KIND) {
-            Some(op) => Some(modifying(A::ACCESS, op)),
-            None => None,
+    let (from, word) =
+        (|old| Change::by::<T, F>(old, operand), instruction_operand::<T, F>(operand));
+    let by_llvm = const {
+        match T::KIND {
+            Some(ty) if let Some(op) = choice::operation(F::KIND, ty) => {
+                Some(choice::modify(A::ACCESS, op))
+            }
+            _ => None,
         }
     };
-    if let Some(choice) = choice {
-        let bits = instruction_operand::<T, F>(operand).widen() ^ negation(F::KIND, T::KIND);
-        // SAFETY: the caller vouches for `cell`.
-        let old = unsafe { word::modify(choice, located::<_, A>(cell), Bits::narrow(bits)) };
-        if !(const { may_need_loop(F::KIND, T::KIND) } && old.widen() > 1) {
-            return Change::by::<T, F>(old, operand);
+    begin::<A>();
+    // SAFETY: the caller vouches for `cell`, and each method applies to `T`'s width.
+    unsafe {
+        let located = located::<_, A>(cell);
+        if const { matches!(method::<T, F, A>(), Method::NegatedAdd) } {
+            let add = const { choice::modify(A::ACCESS, shim::Op::Add) };
+            return from(word::modify(add, located, Bits::narrow(word.widen().wrapping_neg())));
+        } else if const { matches!(method::<T, F, A>(), Method::FloatBits) } {
+            return from(match size_of::<T>() {
+                4 => extreme::<u32, _, F, A>(located, word),
+                _ => extreme::<u64, _, F, A>(located, word),
+            });
+        } else if let Some(choice) = by_llvm {
+            let old = word::modify(choice, located, word);
+            if !(const { may_need_loop(F::KIND, T::KIND) } && old.widen() > 1) {
+                return from(old);
+            }
         }
+        always(retry(
+            // A stale value only makes the exchange fail.
+            word::load(choice::ALONE, located),
+            |seen| Some(from(seen).new),
+            |seen, new| word::exchange(const { choice::exchange(A::ACCESS) }, located, seen, new),
+        ))
     }
-    always(retry(
-        // SAFETY: the caller vouches for `cell`. A stale value only makes the exchange fail.
-        unsafe { read::<_, A>(cell) },
-        |seen| Some(Change::by::<T, F>(seen, operand).new),
+}
+
+/// A float's `min` or `max`. `U` is `W`, known to be an integer.
+#[inline(always)]
+unsafe fn extreme<U: Unsigned + Bits, W: Bits, F: Op, A: ConstAccess>(
+    cell: *mut W,
+    operand: W,
+) -> W {
+    let plan = const { FloatBits::of(F::KIND, size_of::<U>()) };
+    let [positive, negative] = const {
+        let FloatBits { positive, negative, .. } = FloatBits::of(F::KIND, size_of::<U>());
+        [
+            choice::modify(A::ACCESS, choice::operation(positive.0, positive.1).unwrap()),
+            choice::modify(A::ACCESS, choice::operation(negative.0, negative.1).unwrap()),
+        ]
+    };
+    let cell = cell.cast::<U>();
+    let old = plan.run(
+        U::narrow(operand.widen()),
+        // SAFETY: the caller vouches for `cell`.
+        |operand| unsafe { word::modify(positive, cell, operand) },
         // SAFETY: as above.
-        |seen, new| unsafe { compare_exchange::<_, A, true>(cell, seen, new) },
-    ))
+        |operand| unsafe { word::modify(negative, cell, operand) },
+        // SAFETY: as above.
+        |old, new| unsafe { word::exchange(const { choice::exchange(A::ACCESS) }, cell, old, new) },
+    );
+    W::narrow(old.widen())
 }
 
 #[inline(always)]
 pub(crate) fn fence<A: ConstAccess>() {
     if const { matches!(A::ACCESS.scope, Scope::Thread) } {
         core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
+    } else if const { choice::releases_apart(A::ACCESS) } {
+        release::<A>();
+        if const { A::ACCESS.order.acquires() } {
+            shim::fence(const { choice::load_or_fence(Order::Acquire, A::ACCESS.scope) });
+        }
     } else {
-        shim::fence(const { moving(A::ACCESS) });
+        shim::fence(const { choice::load_or_fence(A::ACCESS.order, A::ACCESS.scope) });
     }
 }
 

@@ -13,6 +13,18 @@ target triple = "amdgcn-amd-amdhsa"
 @atomscope_shared = external hidden addrspace(3) global [0 x i8], align 16
 @atomscope_spare = internal addrspace(3) global i32 poison, align 4
 
+; 0x0f70: the count of vector accesses is 0, and the other two may be anything.
+define linkonce_odr hidden void @__atomscope_shim_wait_for_memory() #0 {
+  call void @llvm.amdgcn.s.waitcnt(i32 3952)
+  ret void
+}
+
+define linkonce_odr hidden zeroext i16 @__atomscope_shim_bf16_from_f32(float %value) #0 {
+  %narrow = fptrunc float %value to bfloat
+  %bits = bitcast bfloat %narrow to i16
+  ret i16 %bits
+}
+
 define linkonce_odr hidden zeroext i1 @__atomscope_shim_is_private(ptr %p) #0 {
   %is = call i1 @llvm.amdgcn.is.private(ptr %p)
   ret i1 %is
@@ -110,12 +122,14 @@ fn word(text: &mut String, bytes: usize) {
     function(text, "void", &format!("store_{ty}(i32 %choice, ptr %cell, {wide} %new)"), stores);
 
     let operations = Op::ALL.iter().filter_map(|&op| Some((op, instruction(op, bytes)?)));
-    let modifies = operations.flat_map(|(op, (name, as_type))| {
+    let modifies = operations.flat_map(|(op, (name, as_type, negates))| {
         let (ty, align) = (&ty, &align);
+        let operand = if negates { format!("%w# = fneg {as_type} %v#\n") } else { String::new() };
+        let v = if negates { "%w#" } else { "%v#" };
         ways(|_| true).map(move |(o, s)| {
             let lines = format!(
                 "%v# = bitcast {ty} %operand to {as_type}\n\
-                 %old# = atomicrmw {name} ptr %cell, {as_type} %v# {}, {align}{}\n\
+                 {operand}%old# = atomicrmw {name} ptr %cell, {as_type} {v} {}, {align}{}\n\
                  %bits# = bitcast {as_type} %old# to {ty}\n\
                  ret {ty} %bits#",
                 sync(o, s),
@@ -173,22 +187,23 @@ fn is_plain(scope: Scope) -> bool {
     !matches!(scope, Scope::CoarseWorkgroup | Scope::CoarseAgent)
 }
 
-/// LLVM's name for the operation, and the type that it works on, if the word has it.
-fn instruction(op: Op, bytes: usize) -> Option<(String, String)> {
+/// LLVM's name for the operation, the type that it works on, and whether the operand is negated
+/// first. `None` if the word does not have it.
+fn instruction(op: Op, bytes: usize) -> Option<(String, String, bool)> {
+    let name = format!("{op:?}").to_lowercase();
     let float = match (op, bytes) {
-        (Op::FAdd, 2) => "half",
-        (Op::FAdd, 4) => "float",
-        (Op::FAdd, 8) => "double",
-        (Op::FAddBf16, 2) => "bfloat",
-        (Op::FAddBf16, 4) => "<2 x bfloat>",
-        (Op::FAddF16x2, 4) => "<2 x half>",
-        (Op::FAdd | Op::FAddBf16 | Op::FAddF16x2, _) => return None,
-        _ => {
-            let name = format!("{op:?}").to_lowercase().replace("wrap", "_wrap");
-            return Some((name, format!("i{}", 8 * bytes)));
-        }
+        (Op::FAdd | Op::FSub, 2) => "half",
+        (Op::FAdd | Op::FSub, 4) => "float",
+        (Op::FAdd | Op::FSub, 8) => "double",
+        (Op::FAddBf16 | Op::FSubBf16, 2) => "bfloat",
+        (Op::FAddBf16 | Op::FSubBf16, 4) => "<2 x bfloat>",
+        (Op::FAddF16x2 | Op::FSubF16x2, 4) => "<2 x half>",
+        _ if name.starts_with('f') => return None,
+        _ => return Some((name.replace("wrap", "_wrap"), format!("i{}", 8 * bytes), false)),
     };
-    Some(("fadd".into(), float.into()))
+    // No hardware subtracts floats atomically, but much of it adds those of 4 and 8 bytes.
+    let negates = name.starts_with("fsub") && bytes > 2;
+    Some((if negates { "fadd" } else { &name[..4] }.into(), float.into(), negates))
 }
 
 fn order(order: Order) -> &'static str {

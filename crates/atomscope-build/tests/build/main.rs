@@ -1,5 +1,6 @@
 //! Builds small crates with cargo, as a user would.
 
+mod amd;
 mod building;
 mod compilers;
 mod failures;

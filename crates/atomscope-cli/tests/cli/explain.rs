@@ -23,6 +23,24 @@ fn it_prints_the_ptx_and_says_what_it_is() {
 }
 
 #[test]
+fn it_knows_amd() {
+    let text = explain("fetch_max u32 acq_rel cluster --arch gfx1100");
+    let expected = "// fetch_max u32 acq_rel cluster, generic address, gfx1100\n\
+                    // This is a compare-and-swap loop.\n\
+                    // With `Kernels::assume_coarse_grained` it is one instruction.\n\
+                    // Its cache controls and waits are LLVM's for acq_rel at agent scope.\n";
+    assert_eq!(text, expected);
+    assert!(explain("add f32 relaxed device --arch gfx942").contains("This is one instruction."));
+    for (line, remedy) in [
+        ("swap u128 relaxed device --arch gfx942", "`Locked<T>`"),
+        ("swap u32 relaxed device --arch gfx942 --kernel", "print PTX"),
+        ("swap u32 relaxed device --arch gfx900", "gfx90a, gfx942"),
+    ] {
+        assert!(exits_with(2, &mut atomscope(&format!("explain {line}"))).1.contains(remedy));
+    }
+}
+
+#[test]
 fn a_misspelt_name_gets_the_valid_ones() {
     for (line, valid) in [
         ("fetch_ad u32 relaxed device", "fetch_add, add_fetch, add"),

@@ -7,7 +7,8 @@ use super::{moves, native};
 use crate::{
     access::{Access, ConstAccess},
     backends::{
-        cuda::lowering::{FloatBits, identity, is_on_word},
+        cuda::lowering::{identity, is_on_word},
+        float_bits::FloatBits,
         retry::{Change, retry},
     },
     enums,
@@ -128,27 +129,22 @@ where
     U: Unsigned<Word = U> + Bits,
 {
     let plan = const { FloatBits::of(F::KIND, size_of::<U>()) };
-    let word = |bits: u64| U::narrow(bits.into());
-    let (sign, infinity) = (word(plan.sign), word(plan.infinity));
-    let winning_sign = word(plan.winning_sign);
-
-    let is_nan = operand & !sign > infinity;
-    let operand = if is_nan { word(plan.losing_nan) } else { operand };
-    loop {
+    plan.run(
+        operand,
         // SAFETY: the caller vouches for `cell`, and all these forms have its width.
-        let old = U::narrow(unsafe {
-            if operand < sign {
-                native::issue::<S, F, A, true>(cell, operand.widen())
-            } else if matches!(plan.negative.0, enums::Op::Min) {
+        #[inline(always)]
+        |operand| U::narrow(unsafe { native::issue::<S, F, A, true>(cell, operand.widen()) }),
+        // SAFETY: as above.
+        #[inline(always)]
+        |operand| unsafe {
+            U::narrow(if matches!(plan.negative.0, enums::Op::Min) {
                 native::issue::<U, op::Min, A, true>(cell, operand.widen())
             } else {
                 native::issue::<U, op::Max, A, true>(cell, operand.widen())
-            }
-        });
-        let survived = infinity < old ^ winning_sign && old ^ winning_sign < sign;
+            })
+        },
         // SAFETY: as above.
-        if !survived || is_nan || unsafe { exchange::<U, A>(cell, old, operand) }.is_ok() {
-            return old;
-        }
-    }
+        #[inline(always)]
+        |old, new| unsafe { exchange::<U, A>(cell, old, new) },
+    )
 }

@@ -13,6 +13,8 @@ pub enum Error {
     Architecture { arch: u32 },
     /// `ty` has 16 bytes, and `arch` is older than sm_90.
     TooWide { ty: Type, arch: u32 },
+    /// `ty` has 16 bytes, which no AMD GPU accesses atomically.
+    TooWideForAmd { ty: Type },
     /// `operation` does not apply to `ty`.
     Type { operation: Operation, ty: Type },
     /// `operation` cannot have `order`, such as a load with `Release`.
@@ -40,6 +42,11 @@ impl fmt::Display for Error {
                 let known = list(ARCHITECTURES.iter().map(|(sm, _)| alloc::format!("sm_{sm}")));
                 write!(f, "sm_{arch} {cause}: use one of {known}")
             }
+            Self::TooWideForAmd { ty } => write!(
+                f,
+                "{ty} has 16 bytes, which AMD GPUs cannot access atomically: use a lock \
+                 (`Locked<T>` in Rust)"
+            ),
             Self::TooWide { ty, arch } => write!(
                 f,
                 "{ty} has 16 bytes, which sm_{arch} cannot access atomically: use sm_90 or newer, \

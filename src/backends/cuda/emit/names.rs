@@ -139,7 +139,7 @@ impl Operation {
 
     /// The operation and the type that reach memory. As in Rust, some calls are an integer's, with
     /// an operand that is made for them.
-    pub(super) fn in_memory(self, ty: Type) -> (Self, Type) {
+    pub(crate) fn in_memory(self, ty: Type) -> (Self, Type) {
         let word = Type::word(ty.size());
         let xor = match self {
             Self::FetchOp(_) => Self::FetchOp(Op::Xor),

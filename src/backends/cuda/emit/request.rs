@@ -26,12 +26,12 @@ pub(super) fn first_version(arch: u32) -> Result<u32, Error> {
 /// One atomic call, described by values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
-    pub(super) operation: Operation,
-    pub(super) ty: Type,
+    pub(crate) operation: Operation,
+    pub(crate) ty: Type,
     order: Order,
     failure: Option<Order>,
-    scope: Scope,
-    pub(super) space: Space,
+    pub(crate) scope: Scope,
+    pub(crate) space: Space,
     arch: u32,
 }
 

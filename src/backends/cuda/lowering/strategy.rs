@@ -15,7 +15,7 @@ pub(crate) enum Strategy {
     MaskedWord,
     /// That, and the loop after it if it found a byte above 1.
     MaskedWordThenLoop,
-    /// An integer minimum or maximum of a float's bits: see [`FloatBits`].
+    /// An integer minimum or maximum of a float's bits: see `backends/float_bits.rs`.
     FloatBits,
     /// One vector instruction where the target and the address allow, else one add for each 4 bytes.
     Vector,
@@ -122,37 +122,4 @@ impl Negation {
 /// Whether the native add flushes subnormal inputs and results, if the cell is in global memory.
 pub(crate) const fn flushes_in_global(ty: Type) -> bool {
     matches!(ty, Type::F32)
-}
-
-/// A float's `min` or `max`, by the integer instructions of its width.
-///
-/// Against an operand with no sign bit, floats order as signed integers; against one with it, in
-/// reverse as unsigned ones. That also replaces a NaN whose sign is on the losing side. A NaN on the
-/// winning side survives: then the instruction has changed nothing, and an exchange replaces it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FloatBits {
-    /// The instruction for an operand with no sign bit.
-    pub positive: (Op, Type),
-    /// The one for an operand with it.
-    pub negative: (Op, Type),
-    pub sign: u64,
-    pub infinity: u64,
-    /// The sign of the NaNs that survive.
-    pub winning_sign: u64,
-    /// What a NaN operand becomes, since it must still write. It loses to every bit pattern.
-    pub losing_nan: u64,
-}
-
-impl FloatBits {
-    pub(crate) const fn of(op: Op, size: usize) -> Self {
-        let (signed, unsigned, sign, infinity) = match size {
-            4 => (Type::I32, Type::U32, 1 << 31, f32::INFINITY.to_bits() as u64),
-            _ => (Type::I64, Type::U64, 1 << 63, f64::INFINITY.to_bits()),
-        };
-        let (reversed, winning_sign) =
-            if matches!(op, Op::Max) { (Op::Min, 0) } else { (Op::Max, sign) };
-        let (positive, negative) = ((op, signed), (reversed, unsigned));
-        let losing_nan = (sign | (sign - 1)) ^ winning_sign;
-        Self { positive, negative, sign, infinity, winning_sign, losing_nan }
-    }
 }

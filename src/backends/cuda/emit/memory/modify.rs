@@ -3,7 +3,8 @@
 use super::{Access, Answer, Op, Operation, Sequence, Space, Type, arithmetic, put};
 use crate::backends::{
     bools,
-    cuda::lowering::{self, FloatBits, Form, NAMED_SPACES, Negation, Strategy, instruction_op},
+    cuda::lowering::{self, Form, NAMED_SPACES, Negation, Strategy, instruction_op},
+    float_bits::FloatBits,
 };
 use alloc::{format, vec::Vec};
 

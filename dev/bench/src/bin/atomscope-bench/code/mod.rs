@@ -1,5 +1,6 @@
 //! What can be counted in place of timed: instructions on either side, and atomics issued.
 
+pub(crate) mod amd;
 mod assembly;
 pub(crate) mod cell;
 mod contention;
@@ -18,6 +19,7 @@ const ARCH: u32 = 90;
 pub(crate) fn section() -> Result<Section> {
     let mut rows = sass::rows(&sass::measure(ARCH)?);
     rows.extend(twins::rows()?);
+    rows.extend(amd::rows()?);
     rows.extend(contention::rows()?);
     rows.push(assembly::row()?);
     let setting = format!(

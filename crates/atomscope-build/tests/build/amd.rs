@@ -1,0 +1,81 @@
+//! Building for AMD.
+
+use atomscope_testkit::device::{Gfx, Scratch};
+use atomscope_testkit::needs;
+
+use crate::project::Project;
+
+/// A crate whose program prints the first bytes and the architecture byte of each code object.
+fn project(name: &str, targets: &str, value: &str) -> Project {
+    let project = Project::new(name, "");
+    let build =
+        format!("fn main() {{ atomscope_build::Kernels::new().targets({targets}).build() }}");
+    let library = format!(
+        r#"#[cfg(not(atomscope_device))]
+        pub static ALL: &[(&str, Result<&[u8], &str>)] = include!(env!("ATOMSCOPE_CODE_OBJECTS"));
+        #[cfg(target_arch = "amdgpu")]
+        #[unsafe(no_mangle)]
+        unsafe extern "gpu-kernel" fn kernel(out: *mut u32) {{ unsafe {{ *out = {value} }} }}
+        #[cfg(atomscope_root)]
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}"#
+    );
+    let program = format!(
+        r#"fn main() {{
+            for (arch, object) in {name}::ALL {{
+                println!("{{arch}}: {{:x?}}", object.map(|bytes| (&bytes[1..4], bytes[48])));
+            }}
+        }}"#
+    );
+    project.write("build.rs", &build).write("src/lib.rs", &library).write("src/main.rs", &program);
+    project
+}
+
+const GFX942: &str = "gfx942: Ok(([45, 4c, 46], 4c))\n";
+const GFX1100: &str = "gfx1100: Ok(([45, 4c, 46], 41))\n";
+
+#[needs(device, amd)]
+#[test]
+fn each_target_gets_its_own_code_object_and_the_setting_adds_more() {
+    let project = project("amd_targets", r#"["gfx942", "sm_70"]"#, "7");
+    assert_eq!(project.cargo("run").prints(&[]).stdout, GFX942);
+    project.cargo("ATOMSCOPE_AMD=gfx1100,gfx942 run").prints(&[GFX942, GFX1100]);
+    project.cargo("ATOMSCOPE_AMD=gfx9 run").fails_with(&["ATOMSCOPE_AMD: `gfx9` is not a known"]);
+}
+
+#[test]
+fn with_no_core_the_host_still_builds_unless_the_device_is_required() {
+    let project = project("amd_no_core", r#"["gfx942"]"#, "7");
+    let home = project.directory.join("home");
+    let (settings, remedy) =
+        ([("ATOMSCOPE_HOME", home.to_str().unwrap())], "`atomscope setup gfx942`");
+    project.cargo_with(&settings, ".", "run").prints(&["gfx942: Err(", remedy]);
+    project.cargo_with(&settings, ".", "ATOMSCOPE_REQUIRE_DEVICE=1 run").fails_with(&[remedy]);
+}
+
+#[needs(amd)]
+#[test]
+fn a_call_to_a_missing_function_fails_the_build() {
+    let call = "{ unsafe extern \"C\" { fn rand() -> u32; } rand() }";
+    let project = project("amd_unlinked", r#"["gfx942"]"#, call);
+    project.cargo("check").fails_with(&["rand", "the device has no C library", "(gfx942)"]);
+}
+
+#[needs(amd)]
+#[test]
+fn a_call_to_the_bitcode_that_is_not_inlined_fails_the_build() {
+    let compile = |name, body: &str| {
+        let source = format!(
+            "#[unsafe(no_mangle)] unsafe extern \"gpu-kernel\" fn kernel(out: *mut usize) {{ {body} }}"
+        );
+        let scratch = Scratch::new(name, &source).uses("atomscope-amd", &[]);
+        scratch.compile_amd(Gfx::SAMPLE[0], false).unwrap_err()
+    };
+    let kept = compile(
+        "amd-kept",
+        "unsafe { *out = atomscope_amd::steady_counter as *const () as usize }",
+    );
+    assert!(kept.contains("still calls atomscope's bitcode on gfx942"), "{kept}");
+    let unfolded = compile("amd-unfolded", "atomscope_amd::fence(unsafe { *out } as u32)");
+    assert!(unfolded.contains("needs_a_constant_order_and_scope"), "{unfolded}");
+}
