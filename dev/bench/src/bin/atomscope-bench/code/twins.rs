@@ -90,6 +90,8 @@ struct Pair {
     warps: [usize; 2],
 }
 
+type Condition = fn(&Pair) -> bool;
+
 impl Pair {
     /// The whole kernel, and whichever of the parts it has.
     fn rows(&self) -> Vec<Row> {
@@ -135,7 +137,7 @@ fn rows_for(arch: u32, theirs: &str) -> Result<Vec<Row>> {
         rows.push(Row::new(name, "per item", &[turn as f64 / 4.0], peer, NEARLY));
     }
 
-    let conditions: [(&str, fn(&Pair) -> bool); 3] = [
+    let conditions: [(&str, Condition); 3] = [
         ("no more memory instructions", |pair| pair.costs[0].memory <= pair.costs[1].memory),
         ("no spills", |pair| pair.costs[0].spills == 0),
         ("no lower occupancy", |pair| pair.warps[0] >= pair.warps[1]),
