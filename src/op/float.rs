@@ -53,7 +53,7 @@ macro_rules! vectors {
 #[cfg(feature = "half")]
 pub(crate) use {float, pick, vectors};
 
-float!(f32, libm::fmodf, f32::from, f32::from);
+float!(f32, fmod_single, f32::from, f32::from);
 float!(f64, libm::fmod, f64::from, f64::from);
 vectors!([f32; 2], [f32; 4]);
 
@@ -71,4 +71,15 @@ mod complex {
     }
 
     complex!(f32, f64);
+}
+
+/// On AMD it goes by way of `f64`, which is as exact. LLVM 22 loses the expected value of a
+/// compare-and-swap loop there that has `fmodf` in it.
+#[inline(always)]
+fn fmod_single(a: f32, b: f32) -> f32 {
+    if cfg!(target_arch = "amdgpu") {
+        libm::fmod(a.into(), b.into()) as f32
+    } else {
+        libm::fmodf(a, b)
+    }
 }

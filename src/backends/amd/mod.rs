@@ -198,11 +198,15 @@ unsafe fn extreme<U: Unsigned + Bits, W: Bits, F: Op, A: ConstAccess>(
 ) -> W {
     let plan = const { FloatBits::of(F::KIND, size_of::<U>()) };
     let [positive, negative] = const {
-        let FloatBits { positive, negative, .. } = FloatBits::of(F::KIND, size_of::<U>());
-        [
-            choice::modify(A::ACCESS, choice::operation(positive.0, positive.1).unwrap()),
-            choice::modify(A::ACCESS, choice::operation(negative.0, negative.1).unwrap()),
-        ]
+        let FloatBits { positive: plus, negative: minus, .. } =
+            FloatBits::of(F::KIND, size_of::<U>());
+        match (choice::operation(plus.0, plus.1), choice::operation(minus.0, minus.1)) {
+            (Some(plus), Some(minus)) => {
+                [choice::modify(A::ACCESS, plus), choice::modify(A::ACCESS, minus)]
+            }
+            // rustc evaluates this for every operation, but only `min` and `max` come here.
+            _ => [u32::MAX; 2],
+        }
     };
     let cell = cell.cast::<U>();
     let old = plan.run(
