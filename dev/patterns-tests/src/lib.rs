@@ -2,6 +2,7 @@
 
 atomscope_kernel::embed_ptx!();
 
+pub mod barrier_twice;
 pub mod collectives;
 pub mod combining;
 pub mod waiting;

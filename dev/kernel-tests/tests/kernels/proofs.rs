@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{ErrorKind, Simulator};
 use atomscope_kernel_tests::faults::*;
+use atomscope_kernel_tests::params::add_locked;
 use atomscope_testkit::{needs, on_executors};
 
 use crate::assert_fails;
@@ -49,4 +50,17 @@ fn what_is_no_proof_is_an_error() {
         exec.launch(Grid::new(1, threads.next().unwrap()), first_come(&mut exec.zeros(1)?))
     });
     assert_fails(changing.map(drop), ErrorKind::InvalidArgument, &["when it ran again"]);
+}
+
+#[on_executors(sim)]
+fn a_locked_value_loses_no_update(exec: &Executor) {
+    for (blocks, threads) in [(1, 2), (2, 1)] {
+        let test = || {
+            let mut totals = exec.upload_locked(&[[9; 5], [1; 5]])?;
+            exec.launch(Grid::new(blocks, threads), add_locked(&mut totals))?;
+            assert_eq!(totals.download_locked()?, [[9; 5], [3, 5, 7, 9, 11]]);
+            Ok(())
+        };
+        assert!(exec.prove(test).unwrap().executions >= 2);
+    }
 }

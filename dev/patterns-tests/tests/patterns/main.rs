@@ -14,6 +14,7 @@ mod scatter;
 mod small_values;
 mod stored;
 mod weakened;
+mod whole_search;
 
 use atomscope_kernel::{Executor, Grid};
 use atomscope_patterns::Error;
