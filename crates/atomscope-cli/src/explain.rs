@@ -56,6 +56,13 @@ fn operation(name: &str) -> Result<Operation, String> {
                 .into(),
         );
     }
+    if matches!(name, "fetch_ptr_add" | "fetch_ptr_sub") {
+        return Err(
+            "it multiplies by the size of the pointer's target: explain fetch_byte_add or \
+                    fetch_byte_sub"
+                .into(),
+        );
+    }
     name.parse().map_err(|error: atomscope::emit::Error| error.to_string())
 }
 

@@ -187,3 +187,53 @@ impl op::Supports<op::Add> for WideComplex {
 #[doc = include_str!("../../../docs/porting.md")]
 #[doc = include_str!("../../../docs/emitter.md")]
 pub struct Manual;
+
+/// A buffer is lent as atomics of its values' own size:
+///
+/// ```standalone_crate
+/// use atomscope_kernel::prelude::*;
+/// atomscope_kernel::embed_ptx!();
+///
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// #[repr(C)]
+/// pub struct Byte(u8);
+///
+/// impl atomscope::Custom for Byte {
+///     type Bits = u8;
+/// }
+///
+/// #[kernel]
+/// pub fn look(_: Ctx, _cells: &[Atomic<Byte, Global>]) {}
+///
+/// fn main() {
+///     let host = Executor::host();
+///     let mut bytes = host.zeros::<Byte>(1000).unwrap();
+///     host.launch(Grid::new(1, 1), look(&mut bytes)).unwrap();
+/// }
+/// ```
+///
+/// With a wider word, those would reach past its end:
+///
+/// ```compile_fail,E0080
+/// use atomscope_kernel::prelude::*;
+/// atomscope_kernel::embed_ptx!();
+///
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// #[repr(C)]
+/// pub struct Byte(u8);
+///
+/// impl atomscope::Custom for Byte {
+///     type Bits = u128;
+/// }
+///
+/// #[kernel]
+/// pub fn look(_: Ctx, _cells: &[Atomic<Byte, Global>]) {}
+///
+/// fn main() {
+///     let host = Executor::host();
+///     let mut bytes = host.zeros::<Byte>(1000).unwrap();
+///     host.launch(Grid::new(1, 1), look(&mut bytes)).unwrap();
+/// }
+/// ```
+#[cfg(doctest)]
+pub struct WrongWord;

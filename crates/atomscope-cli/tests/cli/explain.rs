@@ -52,6 +52,7 @@ fn a_misspelt_name_gets_the_valid_ones() {
         ("fetch_and f32 relaxed device", "bool"),
         ("swap u128 relaxed device --arch sm_80", "Locked"),
         ("swap u32 relaxed device --arch sm_60", "sm_70"),
+        ("fetch_ptr_add ptr relaxed device", "fetch_byte_add"),
         ("update u32 relaxed device", "compare_exchange"),
     ] {
         let (stdout, stderr) = exits_with(2, &mut atomscope(&format!("explain {line}")));

@@ -18,7 +18,8 @@ use std::{fmt, str::FromStr};
 
 const FORMAT: &str = "atomscope record 1";
 
-/// The inputs kept for most calls. A float add keeps all: there the hardware has its own rules.
+/// The inputs kept for most calls. A float add keeps all, since there the hardware has its own
+/// rules. For halves, those of one and of a pair will do.
 const SAMPLE: usize = 8;
 
 /// Raw inputs and results, with where they came from.
@@ -80,7 +81,8 @@ impl Record {
         for case in cases {
             let mut rng = fastrand::Rng::with_seed(case.key.into());
             let mut inputs = alone::inputs(case, &mut rng);
-            if case.float().is_none() || case.op() != Some(Op::Add) {
+            let is_many_halves = case.size > 4 && case.float().is_some_and(|ty| ty.size() == 2);
+            if case.float().is_none() || case.op() != Some(Op::Add) || is_many_halves {
                 inputs = rng.choose_multiple(inputs, SAMPLE);
             }
             let lines = observe(&bench, &code, case, &inputs);
