@@ -32,6 +32,7 @@ pub(crate) fn all() -> Result<()> {
         Mpi::ALL.into_iter().try_for_each(mpi)?;
         device()?;
         amd(&Gfx::SAMPLE)?;
+        other_target(&Compiler::detect()?, OTHER_TARGETS[0])?;
         clang.join().expect("set-up does not panic")?;
         tools.join().expect("set-up does not panic").map(drop)
     })
@@ -55,9 +56,11 @@ pub(crate) fn for_lints() -> Result<()> {
     })
 }
 
-/// Enough of `core` to check a `no_std` crate for `target`.
+/// Enough of `core` to check a `no_std` crate for `target`. A test reads the assembly of the
+/// first of [`OTHER_TARGETS`].
 pub(crate) fn other_target(compiler: &Compiler, target: &str) -> Result<Sysroot> {
-    install_core(compiler, target, Purpose::Check, &say)
+    let purpose = if target == OTHER_TARGETS[0] { Purpose::Build } else { Purpose::Check };
+    install_core(compiler, target, purpose, &say)
 }
 
 /// The path of cargo-semver-checks: the user's own, or else one built from crates.io.

@@ -24,6 +24,7 @@ fn main() -> Result<()> {
     let tools = [
         ("device", compiler.device_sysroot().is_ok()),
         ("amd", Gfx::SAMPLE.iter().all(|&gfx| compiler.amd_sysroot(gfx).is_ok())),
+        ("aarch64", compiler.sysroot_for("aarch64-unknown-linux-gnu").is_some()),
         ("cuda_tools", Cuda::find().is_some()),
         ("clang", Clang::find().is_some()),
         ("hip", Hip::library().is_some()),

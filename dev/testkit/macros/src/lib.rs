@@ -4,9 +4,10 @@
 use proc_macro::{TokenStream, TokenTree};
 
 /// Each thing that a test can need, with why the test is ignored without it.
-const NEEDS: [(&str, &str); 7] = [
+const NEEDS: [(&str, &str); 8] = [
     ("device", "needs the device toolchain: run `cargo xtask setup`"),
     ("amd", "needs `core` for AMD GPUs: run `cargo xtask setup`"),
+    ("aarch64", "needs `core` for aarch64: run `cargo xtask setup`"),
     ("cuda_tools", "needs NVIDIA's compiler tools: run `cargo xtask setup`"),
     ("clang", "needs clang and LLVM's tools: run `cargo xtask setup`"),
     ("hip", "needs AMD's HIP runtime: run `cargo xtask setup`"),
@@ -14,8 +15,8 @@ const NEEDS: [(&str, &str); 7] = [
     ("gpu", "needs a GPU; `cargo xtask test` runs it on the simulated driver"),
 ];
 
-/// Ignores a test, with the reason, where one of `device`, `amd`, `cuda_tools`, `clang`, `python` or
-/// `gpu` is missing. Write it above `#[test]`.
+/// Ignores a test, with the reason, where one of `device`, `amd`, `aarch64`, `cuda_tools`, `clang`,
+/// `python` or `gpu` is missing. Write it above `#[test]`.
 #[proc_macro_attribute]
 pub fn needs(list: TokenStream, test: TokenStream) -> TokenStream {
     let list = list.to_string();

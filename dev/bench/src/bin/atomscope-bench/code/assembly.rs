@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
 use atomscope::emit::{Operation, Order};
-use atomscope_build::internal::capture;
+use atomscope_build::internal::{Compiler, capture};
 use atomscope_testkit::device::{target_dir, workspace, write_if_changed};
 
 use crate::report::{Row, Target};
@@ -88,22 +88,28 @@ impl Pairs {
         pairs
     }
 
-    /// Compiles them as a user's release build would, and returns the assembly.
-    fn compile(&self) -> Result<String> {
-        let directory = target_dir().join("scratch/host-assembly");
+    /// Compiles them as a user's release build would, for `target` or else the host, and returns the
+    /// assembly.
+    fn compile(&self, target: Option<&str>) -> Result<String> {
+        let directory = target_dir().join(format!("scratch/{}-assembly", target.unwrap_or("host")));
         let manifest = format!(
             "[package]\nname = \"pairs\"\nedition = \"2024\"\n\
              [dependencies]\natomscope.path = {:?}\n[workspace]\n",
             workspace()
         );
-        let prelude =
-            "#![allow(warnings)]\nuse atomscope::prelude::*;\nuse core::sync::atomic as s;\n";
+        let prelude = "#![no_std] #![allow(warnings)]\nuse atomscope::prelude::*;\nuse core::sync::atomic as s;\n";
         write_if_changed(&directory.join("Cargo.toml"), &manifest);
         write_if_changed(&directory.join("src/lib.rs"), &format!("{prelude}{}", self.source));
         fs::copy(workspace().join("Cargo.lock"), directory.join("Cargo.lock"))?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        cargo.args(["rustc", "--release", "--offline", "--target-dir=target", "--"]);
-        cargo.args(["-Ccodegen-units=1", "--emit=asm=pairs.s"]).current_dir(&directory);
+        cargo.args(["rustc", "--release", "--offline", "--target-dir=target"]);
+        if let Some(target) = target {
+            let compiler = Compiler::detect().map_err(|error| anyhow!(error.0))?;
+            let sysroot = compiler.sysroot_for(target).context("run `cargo xtask setup`")?;
+            cargo.args(["--target", target]);
+            cargo.env("CARGO_ENCODED_RUSTFLAGS", sysroot.rustc_flag().unwrap_or_default());
+        }
+        cargo.args(["--", "-Ccodegen-units=1", "--emit=asm=pairs.s"]).current_dir(&directory);
         capture(&mut cargo).map_err(|error| anyhow!(error.0))?;
         Ok(fs::read_to_string(directory.join("pairs.s"))?)
     }
@@ -133,8 +139,8 @@ fn functions(assembly: &str) -> HashMap<&str, Vec<&str>> {
 }
 
 /// How many pairs there are, and a description of each whose instructions differ.
-fn compare(pairs: &Pairs) -> Result<(usize, Vec<String>)> {
-    let assembly = pairs.compile()?;
+fn compare(pairs: &Pairs, target: Option<&str>) -> Result<(usize, Vec<String>)> {
+    let assembly = pairs.compile(target)?;
     let functions = functions(&assembly);
     let mut differences = Vec::new();
     for name in &pairs.names {
@@ -151,7 +157,7 @@ fn compare(pairs: &Pairs) -> Result<(usize, Vec<String>)> {
 }
 
 pub(crate) fn row() -> Result<Row> {
-    let (all, differences) = compare(&Pairs::all())?;
+    let (all, differences) = compare(&Pairs::all(), None)?;
     let (same, name) = ((all - differences.len()) as f64, "Host calls compared");
     Ok(Row::new(
         name,
@@ -171,9 +177,28 @@ mod tests {
         let mut pairs = Pairs::all();
         let unlike = ["p.store(v, SeqCst, Device)", "p.store(v, s::Ordering::Relaxed)"];
         pairs.add("control", "u32", unlike.map(String::from));
-        let (all, mut differences) = compare(&pairs).unwrap();
+        let (all, mut differences) = compare(&pairs, None).unwrap();
         let control = differences.pop().expect("the pair that was made to differ does");
         assert!(all > 1000 && control.starts_with("control_u32"));
         assert!(differences.is_empty(), "{}", differences.join("\n"));
+    }
+
+    /// On x86 an acquire or a release is the same code as `Relaxed`. Here it is not.
+    #[atomscope_testkit::needs(aarch64)]
+    #[test]
+    fn so_it_is_on_aarch64() {
+        let mut pairs = Pairs::all();
+        let controls = [
+            ("load", ["p.load(Relaxed, Device)", "p.load(s::Ordering::Acquire)"]),
+            ("store", ["p.store(v, Relaxed, Device)", "p.store(v, s::Ordering::Release)"]),
+            ("add", ["p.fetch_add(v, Acquire, Device)", "p.fetch_add(v, s::Ordering::AcqRel)"]),
+        ];
+        for (name, unlike) in controls {
+            pairs.add(&format!("control_{name}"), "u32", unlike.map(String::from));
+        }
+        let (all, differences) = compare(&pairs, Some("aarch64-unknown-linux-gnu")).unwrap();
+        let only_controls = differences.iter().all(|line| line.starts_with("control_"));
+        assert!(only_controls, "{}", differences.join("\n"));
+        assert!(all > 1000 && differences.len() == controls.len());
     }
 }
