@@ -15,7 +15,7 @@ impl Scheduler {
         if pages < self.census.0 && steps < self.census.1 {
             return Ok(());
         }
-        self.census = (pages + PAGES.max(pages / 8), steps + STEPS.max(pages));
+        self.census = (pages + PAGES.max(pages / 8), steps + STEPS.max(16 * pages));
         let (used, limit) = (self.world.memory.footprint(), self.world.config.checker_memory_limit);
         let has_room = || {
             let more = usize::try_from(used / 4 + (64 << 20)).unwrap_or(usize::MAX);

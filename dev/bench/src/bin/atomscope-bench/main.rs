@@ -9,6 +9,7 @@ mod host;
 mod journal;
 mod report;
 mod sim;
+mod sim_waits;
 mod timing;
 #[cfg(target_os = "linux")]
 mod waits;

@@ -183,6 +183,7 @@ pub(crate) fn section(size: Size, numba: Option<&Path>) -> Result<Section> {
         rows.extend(speed(kernel, size)?);
         rows.extend(numba.map(|packages| against_numba(kernel, size, packages)).transpose()?);
     }
+    rows.extend(crate::sim_waits::rows(size)?);
     if numba.is_none() {
         setting += " Numba was NOT MEASURED: `cargo xtask bench` installs it.";
     }
