@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use atomscope_kernel::Place;
+use atomscope_kernel::{Place, Target};
 use atomscope_parity::{Report, Suite, Verdict};
 use serde_json::json;
 
@@ -19,9 +19,9 @@ pub(crate) struct Args {
     /// Where the device code runs [default: the GPU if there is one]
     #[arg(long, value_parser = ["gpu", "sim"])]
     on: Option<String>,
-    /// The architecture to test [default: the GPU's, or sm_90]
-    #[arg(long, value_parser = crate::arch::parse)]
-    arch: Option<u32>,
+    /// The architecture to test, such as sm_75 or gfx942 [default: the GPU's, or sm_90]
+    #[arg(long, value_parser = target)]
+    arch: Option<Target>,
     /// Run only the cases whose name contains each of these words
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -33,13 +33,20 @@ pub(crate) struct Args {
     json: bool,
 }
 
+fn target(name: &str) -> Result<Target, String> {
+    if name.starts_with("gfx") {
+        return name.parse().map_err(|error: atomscope_kernel::Error| error.to_string());
+    }
+    crate::arch::parse(name).map(Target::Sm).map_err(|error| error.to_string())
+}
+
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut suite = Suite::new().seed(args.seed).filter(args.filter.clone().unwrap_or_default());
     if let Some(place) = &args.on {
         suite = suite.on(place.parse()?);
     }
     if let Some(arch) = args.arch {
-        suite = suite.arch(arch);
+        suite = suite.target(arch);
     }
 
     let (bar, fifths) = (progress(0), AtomicUsize::new(0));
@@ -59,9 +66,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     anyhow::ensure!(
         report.cases > 0,
-        "none of the cases that match could run: sm_{} refuses them, or their column is missing. \
+        "none of the cases that match could run: {} refuses them, or their column is missing. \
          Widen --filter or raise --arch",
-        report.arch
+        report.target
     );
     if args.json {
         print_json(&report)
@@ -89,7 +96,7 @@ fn print_json(report: &Report) {
     let object = json!({
         "device": report.device.place.to_string(),
         "device_name": report.device.name,
-        "arch": format!("sm_{}", report.arch),
+        "arch": report.target.to_string(),
         "seed": report.seed,
         "columns": report.columns.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "skipped_columns": skipped.collect::<Vec<_>>(),
@@ -113,7 +120,7 @@ fn print_text(report: &Report) {
 
     let columns: Vec<_> = report.columns.iter().map(ToString::to_string).collect();
     let hardware = if report.device.place == Place::Gpu { "" } else { ", not on a GPU" };
-    outln!("Ran on {}{hardware}, with code for sm_{}.", report.device, report.arch);
+    outln!("Ran on {}{hardware}, with code for {}.", report.device, report.target);
     outln!("Device columns: {}. Seed: {}.", columns.join(" and "), report.seed);
     let verdict = match report.mismatches.len() {
         0 => good("no mismatch"),

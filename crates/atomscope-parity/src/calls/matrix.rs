@@ -48,6 +48,7 @@ macro_rules! call {
                 scope: S::NAME,
                 space: Sp::NAME,
             },
+            labels::key(T::NUMBER, [METHOD, <$order>::HASH, <$failure>::HASH, S::HASH, Sp::HASH]),
             call::<T, O, S, Sp>
         );
     }};
@@ -88,15 +89,14 @@ macro_rules! method {
     };
     ($v:ident, $cell:tt, $name:ident [compares failing $($failure:ty),*]) => {$(
         call!($v, $cell, stringify!($name), O, $failure, |cell, new, current| loop {
-            match cell.$name(current, new, O::default(), <$failure>::default(), S::default()) {
-                // A wrong verdict shows as a wrong value.
-                Ok(old) if old.to_bits() != current.to_bits() => break !old.to_bits(),
-                Err(old) if old.to_bits() == current.to_bits() => {
-                    if const { !matches!(stringify!($name).as_bytes(), b"compare_exchange_weak") } {
-                        break !old.to_bits();
-                    }
-                }
-                Ok(old) | Err(old) => break old.to_bits(),
+            let outcome = cell.$name(current, new, O::default(), <$failure>::default(), S::default());
+            let (Ok(old) | Err(old)) = outcome;
+            let is_wrong = outcome.is_ok() != (old.to_bits() == current.to_bits());
+            let is_weak = const { matches!(stringify!($name).as_bytes(), b"compare_exchange_weak") };
+            // A wrong verdict shows as a wrong value. That takes no branch, since on AMD LLVM 22
+            // miscompiles the merging of three.
+            if !(is_weak & is_wrong & outcome.is_err()) {
+                break old.to_bits() ^ u128::from(is_wrong).wrapping_neg();
             }
         });
     )*};
@@ -231,13 +231,16 @@ macro_rules! show {
     )*};
 }
 
-/// Each row is subjects and their groups. `if wide` leaves it out below sm_90.
+/// Each row is subjects and their groups. `if wide` leaves it out below sm_90, and `if vectors` on AMD.
 macro_rules! matrix {
     ($list:ident $($subjects:tt $(if $wide:ident)? => $groups:tt)*) => {
         $(matrix!(@row $($wide)? $subjects $list $groups);)*
     };
     (@row wide $($row:tt)*) => {
         if_wide!({ matrix!(@row $($row)*); });
+    };
+    (@row vectors $($row:tt)*) => {
+        if_vectors!({ matrix!(@row $($row)*); });
     };
     (@row [$($subject:ty),*] $list:ident $groups:tt) => {
         $(matrix!(@one $list $subject, $groups);)*
@@ -266,7 +269,7 @@ pub(super) fn list(list: &mut List) {
             load, store, exchanges, addition, subtraction
         }
         [[f32; 4], [f16; 8], [bf16; 8]] if wide => { load, store, exchanges }
-        [[f32; 4], [f16; 8], [bf16; 8]] => { addition, subtraction }
+        [[f32; 4], [f16; 8], [bf16; 8]] if vectors => { addition, subtraction }
         [Opaque<u8>, Opaque<[u8; 2]>, Opaque<[u8; 4]>] => { load, store, exchanges }
         [Complex<f32>] => { load, store, exchanges, addition }
         [Complex<f64>] if wide => { load, store, exchanges, addition }

@@ -1,13 +1,15 @@
 //! Every call that parity makes, as one source for the host and the device.
 //!
 //! Each is a function of its own over raw bits, with a key. The host collects them in a list. The
-//! device's code has each with its key in a comment, by which the suite finds it.
+//! PTX has each with its key in a comment, by which the suite finds it.
 
 #![cfg_attr(atomscope_device, allow(dead_code, reason = "only the host reads the labels"))]
 
 #[macro_use]
 mod vendor;
 
+#[cfg(target_arch = "amdgpu")]
+mod amd;
 mod labels;
 mod matrix;
 mod subjects;
@@ -19,11 +21,13 @@ pub(crate) type Call = unsafe extern "C" fn(step: &[u128; 3], cell: *mut u8, res
 #[cfg(not(atomscope_device))]
 pub(crate) use labels::Label;
 
-/// What collects the calls. On the device nothing does: naming each keeps it in the code.
+/// What collects the calls. In PTX nothing does: naming each keeps it in the code.
 #[cfg(not(atomscope_device))]
 type List = Vec<(Label, Call)>;
-#[cfg(atomscope_device)]
+#[cfg(target_arch = "nvptx64")]
 type List = ();
+#[cfg(target_arch = "amdgpu")]
+type List = amd::List;
 
 /// Lists every call.
 #[cfg(not(atomscope_device))]
@@ -33,7 +37,7 @@ pub(crate) fn all() -> List {
     calls
 }
 
-#[cfg(atomscope_device)]
+#[cfg(target_arch = "nvptx64")]
 #[unsafe(no_mangle)]
 extern "C" fn parity_calls() {
     matrix::list(&mut ());

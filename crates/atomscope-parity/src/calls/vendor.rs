@@ -10,6 +10,16 @@ macro_rules! if_wide {
     };
 }
 
+/// Leaves the statement out where the target cannot add to a vector of 16 bytes either.
+macro_rules! if_vectors {
+    ($statement:stmt) => {
+        #[cfg(not(target_arch = "amdgpu"))]
+        {
+            $statement
+        }
+    };
+}
+
 /// Marks the function that it stands in as the call with this key.
 macro_rules! mark {
     ($key:expr) => {
@@ -21,12 +31,14 @@ macro_rules! mark {
     };
 }
 
-/// Lists a call on the host, and keeps it in the PTX. The suite runs no other vendor's code.
+/// Lists a call on the host and on AMD, and keeps it in the PTX.
 macro_rules! offer {
-    ($list:ident, $label:expr, $call:expr) => {
+    ($list:ident, $label:expr, $key:expr, $call:expr) => {
         #[cfg(not(atomscope_device))]
         $list.push(($label, $call));
-        #[cfg(atomscope_device)]
+        #[cfg(target_arch = "amdgpu")]
+        $list.push(const { $key }, $call);
+        #[cfg(target_arch = "nvptx64")]
         let _: (&mut (), $crate::calls::Call) = ($list, $call);
         #[cfg(target_arch = "nvptx64")]
         // SAFETY: it is a comment.

@@ -2,7 +2,7 @@
 
 use super::{
     bench::{Bench, Script, Spread, Step},
-    case::{Case, Memory, Slot},
+    case::{AMD, Case, Memory, Slot},
     column::Code,
     floats::Format,
     report::{Fault, show},
@@ -69,12 +69,12 @@ pub(super) fn inputs(case: &Case, rng: &mut Rng) -> Vec<Input> {
 }
 
 /// What the device must return and store: the host's result, but for the flush of subnormals by
-/// the native `f32` add in global memory.
-fn expected(case: &Case, memory: Memory, input: Input) -> (u128, u128) {
+/// NVIDIA's native `f32` add in global memory.
+fn expected(code: &Code, case: &Case, memory: Memory, input: Input) -> (u128, u128) {
     let is_native = matches!(case.ty, Some(Type::F32 | Type::F32x2 | Type::F32x4))
         && matches!(case.op(), Some(Op::Add | Op::Sub))
         && case.scope != Scope::Thread;
-    if !is_native || memory != Memory::Global {
+    if !is_native || memory != Memory::Global || code.arch == AMD {
         return case.apply(input.old, input.value, input.current);
     }
     let format = Format::of(Type::F32);
@@ -145,7 +145,7 @@ pub(super) fn check(
     let inputs = inputs(case, &mut Rng::with_seed(seed ^ u64::from(case.key)));
     let seen = observe(bench, code, case, memory, &inputs, seed)?;
     for (&input, seen) in inputs.iter().zip(seen) {
-        let (returned, stored) = expected(case, memory, input);
+        let (returned, stored) = expected(code, case, memory, input);
         let returns_right = match case.operation {
             Some(Operation::OpFetch(_)) if case.ty == Some(Type::Bool) => seen.returned == returned,
             // The sum in registers need not be the same NaN as the one in memory.

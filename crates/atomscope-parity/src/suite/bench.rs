@@ -5,7 +5,7 @@ use super::{
     column::Code,
 };
 use atomscope::{Atomic, space::Global};
-use atomscope_kernel::{Checking, Devices, Error, Executor, Grid, Place, Simulator};
+use atomscope_kernel::{Checking, Devices, Error, Executor, Grid, Place, Simulator, Target};
 use bytemuck::{Pod, Zeroable};
 
 /// The most devices that a script spans.
@@ -60,10 +60,10 @@ pub(super) struct Outcome {
 pub(super) struct Bench(Devices);
 
 impl Bench {
-    pub(super) fn new(place: Place, arch: u32) -> Result<Self, Error> {
+    pub(super) fn new(place: Place, target: Target) -> Result<Self, Error> {
         match place {
             Place::Sim => Simulator::new()
-                .capability(arch)
+                .target(target)
                 .checking(Checking::Collect)
                 .step_limit(1 << 24)
                 .devices(DEVICES),
@@ -76,10 +76,10 @@ impl Bench {
         &self.0[0]
     }
 
-    /// Whether it is our own simulator, which has several devices, shows stale reads on demand, and
+    /// Whether it is our own simulator of PTX, which has several devices, shows stale reads on demand, and
     /// lets a race pass.
     pub(super) fn is_embedded(&self) -> bool {
-        self.executor().stream().is_none()
+        self.executor().stream().is_none() && self.executor().info().capability.is_some()
     }
 
     /// Runs an empty script, so that code that does not load is one error and not thousands.
@@ -99,7 +99,11 @@ impl Bench {
     pub(super) fn run(&self, code: &Code, script: &Script, seed: u64) -> Result<Outcome, Error> {
         let executor = self.executor();
         executor.set_seed(seed);
-        let steps = executor.upload(&script.steps)?;
+        let place = |&step: &Step| match &code.places {
+            Some(places) => Step { key: places[&step.key], ..step },
+            None => step,
+        };
+        let steps = executor.upload(&Vec::from_iter(script.steps.iter().map(place)))?;
         let mut results = executor.zeros::<u128>(script.steps.len())?;
         let mut slots = executor.upload::<u128>(script.slots.as_flattened())?;
 

@@ -10,6 +10,9 @@ pub(super) const SLOT: usize = 32;
 /// Memory that holds cells.
 pub(super) type Slot = [u128; SLOT / 16];
 
+/// Stands for the compute capability of an AMD GPU, which has nothing that needs one.
+pub(super) const AMD: u32 = 0;
+
 /// Where a cell is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Memory {
@@ -107,7 +110,7 @@ impl Case {
 
     /// Whether it fails to compile for `arch`, by design.
     pub(super) fn is_refused(&self, arch: u32) -> bool {
-        arch < 90 && self.size == 16 && !self.is_locked() && !self.is_by_element()
+        arch < 90 && self.size == 16 && !self.is_locked() && (arch == AMD || !self.is_by_element())
     }
 
     /// Makes the call on the host, on the cell `offset` bytes into `slot`.

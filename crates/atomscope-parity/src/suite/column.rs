@@ -1,11 +1,12 @@
 //! The device code under test: rustc's PTX and the emitter's, each as a module with the harness.
 
-use super::{built::Built, case::Case};
+use super::{amd::Object, built::Built, case::Case};
 use atomscope::emit::{Registers, Snippet, Type};
 use atomscope_kernel::Module;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fmt::{self, Write},
+    sync::Arc,
 };
 
 const HARNESS: &str = include_str!("harness.ptx");
@@ -14,7 +15,7 @@ const HARNESS: &str = include_str!("harness.ptx");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Column {
-    /// The host's Rust source, compiled to PTX by rustc. It needs the device toolchain at build time.
+    /// The host's Rust source, compiled for the device by rustc. It needs the device toolchain at build time.
     Rustc,
     /// The snippets of `atomscope::emit`.
     Emitter,
@@ -32,13 +33,14 @@ impl fmt::Display for Column {
 /// Where a column's code comes from.
 pub(super) enum Source {
     Rustc(Built),
+    Amd(Object),
     Emitter,
 }
 
 impl Source {
     pub(super) fn column(&self) -> Column {
         match self {
-            Self::Rustc(_) => Column::Rustc,
+            Self::Rustc(_) | Self::Amd(_) => Column::Rustc,
             Self::Emitter => Column::Emitter,
         }
     }
@@ -55,13 +57,18 @@ impl Source {
         tamper: fn(String) -> String,
     ) -> Code {
         let calls = match self {
+            Self::Amd(Object { module, places }) => {
+                let (module, places) = (Arc::clone(module), Some(Arc::clone(places)));
+                return Code { column: self.column(), arch, module, places };
+            }
             Self::Rustc(built) => compiled(built, cases),
             Self::Emitter => emitted(arch, cases),
         };
         Code {
             column: self.column(),
             arch,
-            module: Module::from_ptx(tamper(calls + "\n" + HARNESS)),
+            module: Module::from_ptx(tamper(calls + "\n" + HARNESS)).into(),
+            places: None,
         }
     }
 }
@@ -70,7 +77,9 @@ impl Source {
 pub(super) struct Code {
     pub column: Column,
     pub arch: u32,
-    pub module: Module,
+    pub module: Arc<Module>,
+    /// On AMD, what the harness takes in place of each key.
+    pub places: Option<Arc<HashMap<u32, u32>>>,
 }
 
 impl Code {

@@ -1,6 +1,7 @@
 //! Chooses the checks, runs them, and gathers the report.
 
 mod alone;
+mod amd;
 mod bench;
 mod built;
 mod case;
@@ -17,10 +18,10 @@ pub use record::Record;
 pub use report::{Mismatch, Report, Verdict};
 
 use atomscope::emit::{self, Operation, Order, Request, Scope, Space, Type};
-use atomscope_kernel::{Executor, Place};
+use atomscope_kernel::{Executor, Place, Target};
 use bench::Bench;
 use built::Built;
-use case::{ALL, Case, Memory};
+use case::{ALL, AMD, Case, Memory};
 use column::{Code, Source};
 use litmus::Litmus;
 use rayon::prelude::*;
@@ -42,6 +43,18 @@ pub enum Error {
     /// The device could not be opened, or did not load the code.
     #[error(transparent)]
     Device(#[from] atomscope_kernel::Error),
+    /// The suite was built without code for this AMD architecture.
+    #[error("parity has no code for {target}: {reason}")]
+    #[non_exhaustive]
+    NoCode {
+        /// The architecture.
+        target: Target,
+        /// Why not, with the remedy.
+        reason: String,
+    },
+    /// A record was asked of an AMD GPU.
+    #[error("a record is of the emitter's PTX, which only NVIDIA's GPUs run: run `parity` instead")]
+    NoRecords,
     /// The filter, which this holds, selects nothing.
     #[error(
         "no case matches `{0}`: each of its words must be part of a name such as `fetch_add u32 relaxed device global`"
@@ -54,10 +67,11 @@ pub enum Error {
 #[must_use]
 pub struct Suite {
     place: Option<Place>,
-    arch: Option<u32>,
+    target: Option<Target>,
     filter: String,
     seed: u64,
     tamper: fn(String) -> String,
+    tamper_object: fn(&mut [u8]),
 }
 
 /// One thing to check in each column, or on the host.
@@ -71,7 +85,14 @@ enum Check {
 impl Suite {
     /// Every check, with seed 0, on the GPU if there is one and else on the simulator.
     pub fn new() -> Self {
-        Self { place: None, arch: None, filter: String::new(), seed: 0, tamper: |ptx| ptx }
+        Self {
+            place: None,
+            target: None,
+            filter: String::new(),
+            seed: 0,
+            tamper: |ptx| ptx,
+            tamper_object: |_| {},
+        }
     }
 
     /// Sets where the device code runs.
@@ -81,7 +102,12 @@ impl Suite {
 
     /// Sets the architecture, as 90 for sm_90. The default is the GPU's, or sm_90 on the simulator.
     pub fn arch(self, arch: u32) -> Self {
-        Self { arch: Some(arch), ..self }
+        self.target(Target::Sm(arch))
+    }
+
+    /// Sets the architecture, of either vendor. AMD's needs a build with `ATOMSCOPE_AMD`.
+    pub fn target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
     }
 
     /// Keeps the checks whose name contains each word of `filter`.
@@ -100,17 +126,26 @@ impl Suite {
         Self { tamper, ..self }
     }
 
+    /// The same for an AMD code object.
+    #[doc(hidden)]
+    pub fn tamper_object(self, tamper_object: fn(&mut [u8])) -> Self {
+        Self { tamper_object, ..self }
+    }
+
     /// Runs the checks. After each it tells `progress` how many are done, and of how many.
     ///
     /// # Errors
     ///
     /// If nothing could run. A mismatch is not an error, but part of the report.
     pub fn run(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Report, Error> {
-        let (place, arch) = self.target()?;
-        let bench = Bench::new(place, arch)?;
+        let (place, target) = self.choose()?;
+        let capability = if let Target::Sm(arch) = target { Some(arch) } else { None };
+        let arch = capability.unwrap_or(AMD);
+        let bench = Bench::new(place, target)?;
         let checks = self.checks(arch, bench.is_embedded())?;
         let mut report = Report {
             device: bench.executor().info().clone(),
+            target,
             arch,
             seed: self.seed,
             columns: Vec::new(),
@@ -123,9 +158,13 @@ impl Suite {
             verdicts: Default::default(),
         };
         let mut sources = vec![Source::Emitter];
-        match Built::for_arch(arch) {
-            Ok(built) => sources.insert(0, Source::Rustc(built)),
-            Err(reason) => report.skipped.push((Column::Rustc, reason.into())),
+        match capability.map(Built::for_arch) {
+            None => {
+                let object = amd::Object::load(bench.executor(), target, self.tamper_object)?;
+                sources = vec![Source::Amd(object)];
+            }
+            Some(Ok(built)) => sources.insert(0, Source::Rustc(built)),
+            Some(Err(reason)) => report.skipped.push((Column::Rustc, reason.into())),
         }
         report.columns = sources.iter().map(Source::column).collect();
         for case in checks.iter().map(Check::subject) {
@@ -137,7 +176,7 @@ impl Suite {
         let (done, total) =
             (AtomicUsize::new(0), batches.iter().map(|(_, batch)| batch.len()).sum());
         let run = |(source, batch): &(&Source, Vec<&Check>)| {
-            let bench = Bench::new(place, arch)?;
+            let bench = Bench::new(place, target)?;
             let code = source.code(arch, batch.iter().flat_map(|check| check.cases()), self.tamper);
             bench.load(&code)?;
             let results = batch.iter().map(|check| check.run(&bench, &code, self.seed));
@@ -156,19 +195,25 @@ impl Suite {
         Ok(report)
     }
 
-    fn target(&self) -> Result<(Place, u32), Error> {
+    fn choose(&self) -> Result<(Place, Target), Error> {
         let gpu = match self.place {
             Some(Place::Sim) => None,
             Some(Place::Gpu) => Some(Executor::gpu(0)?),
             Some(_) => return Err(Error::NoDevice),
-            None => Executor::gpu(0).ok(),
+            // An AMD GPU is taken only when it is asked for.
+            None => Executor::gpu(0).ok().filter(|gpu| match self.target {
+                Some(Target::Gfx(_)) => gpu.info().target() == self.target,
+                _ => gpu.info().capability.is_some(),
+            }),
         };
-        let capability = gpu.as_ref().and_then(|gpu| gpu.info().capability);
-        let arch = self.arch.or(capability).unwrap_or(90);
-        Request::new(Operation::Load, Type::U32, Order::Relaxed, Scope::Device)
-            .arch(arch)
-            .lowering()?;
-        Ok((if gpu.is_some() { Place::Gpu } else { Place::Sim }, arch))
+        let own = gpu.as_ref().and_then(|gpu| gpu.info().target());
+        let target = self.target.or(own).unwrap_or(Target::Sm(90));
+        if let Target::Sm(arch) = target {
+            Request::new(Operation::Load, Type::U32, Order::Relaxed, Scope::Device)
+                .arch(arch)
+                .lowering()?;
+        }
+        Ok((if gpu.is_some() { Place::Gpu } else { Place::Sim }, target))
     }
 
     fn checks(&self, arch: u32, is_embedded: bool) -> Result<Vec<Check>, Error> {

@@ -13,7 +13,7 @@ use super::{
     report::Fault,
 };
 use atomscope::emit::{Lowering, Op, Operation, Order, Scope, Space, Type};
-use atomscope_kernel::Place;
+use atomscope_kernel::{Place, Target};
 use std::{fmt, str::FromStr};
 
 const FORMAT: &str = "atomscope record 1";
@@ -73,8 +73,10 @@ impl Record {
     ///
     /// If there is no such device, or a launch fails.
     pub fn take(driver: String) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
-        let (_, arch) = super::Suite::new().on(Place::Gpu).target()?;
-        let bench = Bench::new(Place::Gpu, arch)?;
+        let (_, target @ Target::Sm(arch)) = super::Suite::new().on(Place::Gpu).choose()? else {
+            return Err(super::Error::NoRecords.into());
+        };
+        let bench = Bench::new(Place::Gpu, target)?;
         let cases: Vec<_> = ALL.iter().filter(|case| is_recorded(case, arch)).collect();
         let code = emit(arch, cases.iter().copied());
         let mut calls = Vec::new();
@@ -104,7 +106,7 @@ impl Record {
     ///
     /// If the simulator does not start.
     pub fn replay(&self) -> Result<Vec<String>, Error> {
-        let bench = Bench::new(Place::Sim, self.arch)?;
+        let bench = Bench::new(Place::Sim, Target::Sm(self.arch))?;
         let code = emit(self.arch, self.calls.iter().map(|&(case, _)| case));
         let mut differences = Vec::new();
         for (case, lines) in &self.calls {

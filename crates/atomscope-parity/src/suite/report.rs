@@ -1,7 +1,7 @@
 //! What a run found.
 
 use super::{Column, bench::Outcome, case::Case, floats::Format};
-use atomscope_kernel::DeviceInfo;
+use atomscope_kernel::{DeviceInfo, Target};
 use std::{collections::HashMap, fmt};
 
 /// The result of a run.
@@ -11,6 +11,8 @@ pub struct Report {
     /// Where the device code ran.
     pub device: DeviceInfo,
     /// The architecture that the code was chosen for.
+    pub target: Target,
+    /// Its compute capability, or 0 for AMD's.
     pub arch: u32,
     /// The seed of the inputs and the schedules.
     pub seed: u64,
@@ -81,7 +83,7 @@ pub struct Mismatch {
     pub expected: String,
     /// What the device gave.
     pub found: String,
-    /// The call's PTX.
+    /// The call's PTX. On AMD it is empty.
     pub ptx: String,
     /// The seed that replays it.
     pub seed: u64,
