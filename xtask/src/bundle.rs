@@ -12,8 +12,8 @@ use atomscope_build::internal::{Context, Error, Result, capture, entries, run, w
 use serde_json::Value;
 
 use crate::bench::BENCH;
-use crate::setup;
 use crate::workspace::{Workspace, all_ok, cargo_test, command, copy, empty_directory, root, step};
+use crate::{amd, setup};
 
 const MAX_BYTES: u64 = 50 << 20;
 
@@ -22,8 +22,8 @@ const TESTS: [&str; 2] = ["kernels", "patterns"];
 
 const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", BENCH];
 
-/// Cargo builds those programs for these tests, with the features that all the tests have.
-const PROGRAM_TESTS: [&str; 2] = ["cli", "bench"];
+/// Cargo builds those programs, and HIP's stand-in, for these tests, with the features that all the tests have.
+const PROGRAM_TESTS: [&str; 3] = ["cli", "bench", "hip"];
 
 const INSTRUCTIONS: &str = "\
 On a Linux machine with an NVIDIA GPU (sm_75 or later) and a driver for CUDA 13, run:
@@ -33,6 +33,9 @@ On a Linux machine with an NVIDIA GPU (sm_75 or later) and a driver for CUDA 13,
 It needs no Rust, no CUDA toolkit and no network. It takes a record, and runs the benchmark, parity
 and the kernel and helper tests, most valuable first. It stops after 8 minutes, and what it has
 measured by then is in results/. `--help` says how to choose the steps, the deadline and the folder.
+
+On an AMD GPU with ROCm 6.3 or later, the same command runs parity and the tests. It has code for
+gfx942, and for what ATOMSCOPE_AMD named when the bundle was made.
 
 With no GPU, rehearse it on the simulator. That measures nothing, and writes to rehearsal/:
 
@@ -68,6 +71,11 @@ pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
     println!("{} ({} MiB): see its README.txt", folder.display(), bytes.div_ceil(1 << 20));
     if rehearse {
         step("rehearse", || rehearsal(&folder, &staging.join("atomscope")))?;
+        step("rehearse on AMD", || {
+            let mut bundle = command(&bench);
+            bundle.current_dir(&folder).args(["bundle", "--deadline=3600", "--out=rehearsal-amd"]);
+            run(amd::on_stand_in(&mut bundle, &amd::stand_in(workspace)))
+        })?;
         step("rehearse a failure and a timeout", || bad_rehearsal(workspace, &folder))?;
     }
     Ok(())

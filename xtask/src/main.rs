@@ -3,6 +3,7 @@
 //! It only runs other programs, and must build in seconds on a fresh machine, so of our crates it
 //! depends on `atomscope-build` and `atomscope-mpi-launch` alone.
 
+mod amd;
 mod bench;
 mod bundle;
 mod clients;
@@ -17,7 +18,7 @@ mod workspace;
 
 use std::process::ExitCode;
 
-use atomscope_build::internal::{Result, run};
+use atomscope_build::internal::{Gfx, Result, run};
 
 use crate::workspace::{Workspace, cargo};
 
@@ -84,7 +85,13 @@ fn main() -> ExitCode {
 
 fn parity(options: &[&str]) -> Result<()> {
     setup::device()?;
-    run(cargo()
+    let mut cargo = cargo();
+    let is_asked = |gfx: &Gfx| options.iter().any(|option| option.ends_with(&gfx.to_string()));
+    if let Some(gfx) = Gfx::ALL.into_iter().find(is_asked) {
+        setup::amd(&[gfx])?;
+        cargo.env("ATOMSCOPE_AMD", gfx.to_string());
+    }
+    run(cargo
         .args(["run", "--package", "atomscope-cli", "--bin", "atomscope", "--", "parity"])
         .args(options))
 }

@@ -1,11 +1,11 @@
 //! `cargo xtask test`: every test, with none ignored for want of a tool or a GPU.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use atomscope_build::internal::{Context, Error, Gfx, Result, run};
+use atomscope_build::internal::{Gfx, Result, run};
 
-use crate::workspace::{Workspace, all_ok, cargo_test, command, step};
-use crate::{bundle, clients, mpi, setup};
+use crate::workspace::{Workspace, all_ok, cargo_test, command, run_some_tests, step};
+use crate::{amd, bundle, clients, mpi, setup};
 
 /// With `full`, the tests run whole matrices, and not only a fixed sample of each.
 pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
@@ -27,6 +27,7 @@ pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
     let mut results = vec![step("tests", || run(cargo_test().arg("--no-fail-fast")))];
     results.push(mpi::test_on_open_mpi(full));
     results.push(step("GPU records, on the simulator", || bundle::replay_records(&atomscope)));
+    results.extend(amd::steps(workspace, &cargo_test));
     // `atomscope run` is for Linux alone.
     if cfg!(target_os = "linux") {
         results.push(step("GPU tests, on the simulated driver", || {
@@ -42,22 +43,4 @@ pub(crate) fn all(workspace: &Workspace, full: bool) -> Result<()> {
         }
     }
     all_ok(results)
-}
-
-/// Runs filtered tests, and fails if the filter chose none.
-fn run_some_tests(tests: &mut Command) -> Result<()> {
-    let output = tests.stderr(Stdio::inherit()).output().cannot("run the tests")?;
-    let printed = String::from_utf8_lossy(&output.stdout);
-    if !output.status.success() {
-        return Err(Error(format!("{printed}\nthe GPU tests failed ({})", output.status)));
-    }
-    let count =
-        |line: &str| line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse().ok();
-    match printed.lines().filter_map::<u32, _>(count).sum::<u32>() {
-        0 => Err(Error("no test has `on_gpu` in its name".into())),
-        passed => {
-            eprintln!("{passed} passed");
-            Ok(())
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! What the tasks know about the workspace, and how they run their steps.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, fs};
 
@@ -41,10 +41,33 @@ pub(crate) fn cargo() -> Command {
 }
 
 /// `cargo test` of everything, for which a missing tool is a failure.
+///
+/// Every kernel is built for gfx942 too, but not those of the crates that tests make.
 pub(crate) fn cargo_test() -> Command {
     let mut cargo = cargo();
     cargo.arg("test").args(EVERYTHING).env("ATOMSCOPE_REQUIRE_TOOLS", "1");
+    let others = env::var("ATOMSCOPE_AMD").ok().filter(|list| !list.is_empty());
+    cargo.env("ATOMSCOPE_AMD", others.map_or("gfx942".into(), |list| format!("gfx942,{list}")));
+    cargo.arg("--config=target.'cfg(unix)'.runner=['env', '-u', 'ATOMSCOPE_AMD']");
     cargo
+}
+
+/// Runs filtered tests, and fails if the filter chose none.
+pub(crate) fn run_some_tests(tests: &mut Command) -> Result<()> {
+    let output = tests.stderr(Stdio::inherit()).output().cannot("run the tests")?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    if !output.status.success() {
+        return Err(Error(format!("{printed}\nthe tests failed ({})", output.status)));
+    }
+    let count =
+        |line: &str| line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse().ok();
+    match printed.lines().filter_map::<u32, _>(count).sum::<u32>() {
+        0 => Err(Error("the filter chose no test".into())),
+        passed => {
+            eprintln!("{passed} passed");
+            Ok(())
+        }
+    }
 }
 
 /// Runs one named step and says how long it took.

@@ -22,7 +22,7 @@ const ARCHIVE: &str = "programs.tar.gz";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The steps to run, in this order [default: all]
+    /// The steps to run, in this order [default: all, or on AMD parity,tests]
     #[arg(long, value_delimiter = ',', value_name = "STEP,...")]
     steps: Vec<Step>,
     /// Stop after this long in all. What was measured by then is kept
@@ -72,15 +72,19 @@ pub(crate) fn run(args: &Args) -> Result<bool> {
     }
 
     let device = Executor::gpu(0)?.info().clone();
-    let is_real = device.place == Place::Gpu;
+    let (is_real, is_amd) = (device.place == Place::Gpu, device.capability.is_none());
     let usual = || folder.join(if is_real { "results" } else { "rehearsal" });
     let out = std::path::absolute(args.out.clone().unwrap_or_else(usual))?;
     fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
     println!("{} on {device}", if is_real { "Running" } else { "REHEARSING, with no GPU," });
 
     let patience = Duration::from_secs(args.patience.into());
-    let bundle = Bundle { this: &this, folder, programs: programs.path(), out: &out, patience };
-    let steps = if args.steps.is_empty() { Step::value_variants() } else { &args.steps };
+    let bundle =
+        Bundle { this: &this, folder, programs: programs.path(), out: &out, patience, is_amd };
+    // The other steps run PTX.
+    let possible = if is_amd { &[Step::Parity, Step::Tests] } else { Step::value_variants() };
+    let steps = if args.steps.is_empty() { possible } else { &args.steps };
+    ensure!(steps.iter().all(|step| possible.contains(step)), "on AMD, use --steps parity,tests");
     let deadline = start + Duration::from_secs(args.deadline.into());
     let mut failed = 0;
     for (index, &step) in steps.iter().enumerate() {
@@ -121,6 +125,7 @@ struct Bundle<'a> {
     programs: &'a Path,
     out: &'a Path,
     patience: Duration,
+    is_amd: bool,
 }
 
 impl Bundle<'_> {
@@ -151,7 +156,11 @@ impl Bundle<'_> {
         for (index, test) in tests.iter().enumerate() {
             let mut test = self.command(&test.path());
             test.args(["--include-ignored", "--test-threads=1", "on_gpu"]);
-            if atomscope_kernel::gpus()?.len() < 2 {
+            // Some of those would hang in lockstep.
+            test.args(self.is_amd.then_some("--skip=nvidia"));
+            let gpus =
+                if self.is_amd { atomscope_kernel::amd_gpus() } else { atomscope_kernel::gpus() };
+            if gpus?.len() < 2 {
                 test.args(["--skip", "on_gpus"]);
             }
             let end = share(Instant::now(), end, tests.len() - index);
