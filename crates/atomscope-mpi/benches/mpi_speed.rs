@@ -51,6 +51,9 @@ impl Bench {
         let universe = mpi::initialize().unwrap();
         let memory = if is_tcp { Memory::Own } else { Memory::Mpi };
         let team = Team::with_memory(&universe.world(), memory).unwrap();
+        if is_timed {
+            pin_to_processor(team.rank() as usize);
+        }
         let bench = Self { team, is_tcp, is_timed };
         bench.single_operations();
         if is_tcp {
@@ -76,7 +79,7 @@ impl Bench {
         let (target, verdict) = (target.abs(), if is_met { "met" } else { "MISSED" });
         if self.is_timed && self.team.rank() == 0 {
             println!(
-                "| {measure} | {ours} | {peer} | {theirs} | {ratio:.2} | {sign} {target} | {verdict} |"
+                "| {measure} | {ours} | {peer} | {theirs} | {ratio:.3} | {sign} {target} | {verdict} |"
             );
         }
     }
@@ -104,8 +107,8 @@ impl Bench {
 
     /// Each is given the number of its call. Returns how often each was called.
     fn compare<A, B>(&self, name: &str, ours: impl Fn(u64) -> A, raw: impl Fn(u64) -> B) -> u64 {
-        let (calls, repeats) =
-            (self.size(if self.is_tcp { 50 } else { 2000 }, 5), self.size(101, 1));
+        // Turns are short, so that most are not interrupted.
+        let (calls, repeats) = (self.size(if self.is_tcp { 2 } else { 100 }, 5), self.size(501, 1));
         let time = |repeat: usize, call: &dyn Fn(std::ops::Range<u64>)| {
             let range = (repeat * calls) as u64..((repeat + 1) * calls) as u64;
             seconds(|| call(range)) / calls as f64
@@ -133,7 +136,9 @@ impl Bench {
             // The seconds for each update.
             let timed = |count: usize, work: &dyn Fn(usize)| {
                 self.team.barrier().unwrap();
-                seconds(|| work(count)) / count as f64
+                let each = seconds(|| work(count)) / count as f64;
+                self.team.barrier().unwrap();
+                each
             };
             let scatter = |count| {
                 let updates = indices(count).map(|index| (index, 1));
@@ -142,36 +147,24 @@ impl Bench {
                     false => window.scatter(op::Add, updates).unwrap(),
                 }
             };
-            let one_by_one = |count| {
-                indices(count).for_each(|index| window.cell(index).unwrap().inc(Relaxed).unwrap());
+            // The median leaves out the calls that were interrupted, which only helps the peer.
+            let one_call = || {
+                let call = |index| seconds(|| window.cell(index).unwrap().inc(Relaxed).unwrap());
+                let mut each = Vec::from_iter(indices(self.size(201, 5)).map(call));
+                each.sort_by(f64::total_cmp);
+                each.get(each.len() / 2).copied().unwrap_or_default()
             };
 
             let name = if is_together { "scatter_together" } else { "scatter" };
             let name = format!("`{name}` into 2^{power}");
-            let [ours, single, ratio] = medians(self.size(5, 1), |_| {
-                [timed(updates, &scatter), timed(self.size(1000, 5), &one_by_one)]
-            });
+            let [ours, single, ratio] =
+                medians(self.size(5, 1), |_| [timed(updates, &scatter), one_call()]);
             self.row(&name, &show(ours), ("one call each", &show(single)), ratio, 50.0);
 
-            let mut peaks = [0.0f64; 2];
-            let [more, fewer, ratio] = medians(self.size(3, 1), |_| {
-                [0, 1].map(|i| {
-                    // This resets the peak.
-                    fs::write("/proc/self/clear_refs", "5").unwrap();
-                    let each = timed([10 * updates, updates][i], &scatter);
-                    peaks[i] = peaks[i].max(peak_mebibytes());
-                    each
-                })
-            });
-            self.row(
-                "… ten times the updates",
-                &show(more),
-                ("a million", &show(fewer)),
-                1.0 / ratio,
-                -1.2,
-            );
-            let [more, fewer] = peaks.map(|peak| format!("{peak:.0} MiB"));
-            self.row("… its peak memory", &more, ("a million", &fewer), peaks[0] / peaks[1], -1.2);
+            // One of these combines in a private copy, and the other by sorting.
+            if [(false, 20), (true, 24)].contains(&(is_together, power)) {
+                self.growth(|times| timed(times * updates, &scatter));
+            }
 
             self.team.barrier().unwrap();
             if !is_origin {
@@ -179,6 +172,36 @@ impl Bench {
                 assert_eq!(counts.into_iter().map(u64::from).sum::<u64>(), sent.get());
             }
         }
+    }
+
+    /// `scatter` takes a multiple of the usual updates, and gives the seconds for each.
+    fn growth(&self, scatter: impl Fn(usize) -> f64) {
+        let mut peaks = [0.0f64; 2];
+        let [more, fewer, ratio] = medians(self.size(3, 1), |_| {
+            [0, 1].map(|i| {
+                // This resets the peak.
+                fs::write("/proc/self/clear_refs", "5").unwrap();
+                let each = scatter([10, 1][i]);
+                peaks[i] = peaks[i].max(peak_mebibytes());
+                each
+            })
+        });
+        let peer = "a million";
+        self.row("… ten times the updates", &show(more), (peer, &show(fewer)), 1.0 / ratio, -1.2);
+        let [more, fewer] = peaks.map(|peak| format!("{peak:.0} MiB"));
+        self.row("… its peak memory", &more, (peer, &fewer), peaks[0] / peaks[1], -1.2);
+    }
+}
+
+/// Two ranks that spin on one processor take a time slice for each operation.
+fn pin_to_processor(nth: usize) {
+    // SAFETY: a set may be all zeros, and each call is given its size.
+    unsafe {
+        let (mut allowed, mut only) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
+        assert_eq!(libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed), 0);
+        let mut all = (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &allowed));
+        libc::CPU_SET(all.nth(nth).expect("the benchmark needs two processors"), &mut only);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&only), &only), 0);
     }
 }
 

@@ -10,10 +10,12 @@ pub(crate) use win::{Block, OwnMemory, Win, is_sound};
 
 /// Calls an MPI function, unless MPI has ended or has failed before.
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::raw::state::usable().and_then(|()| {
-            $crate::raw::state::check(stringify!($function), mpi::ffi::$function($($argument),*))
-        })
+    ($function:ident $arguments:tt) => {
+        $crate::raw::state::usable().and_then(|()| call!(usable $function $arguments))
+    };
+    // For a caller that has just made sure of that.
+    (usable $function:ident $arguments:tt) => {
+        $crate::raw::state::check(stringify!($function), mpi::ffi::$function $arguments)
     };
 }
 use call;

@@ -160,20 +160,23 @@ impl Win {
 
     /// Lays out the words of a single operation, and returns their places and the result's.
     #[inline(always)]
-    fn lend<W: Word>(&self, operand: W, expected: W) -> [*mut c_void; 3] {
+    fn lend<W: Word>(&self, operand: W, expected: Option<W>) -> [*mut c_void; 3] {
         let first = self.scratch.cast::<u64>();
         // SAFETY: there are three places, each fit for any word, and no operation is under way.
         unsafe {
             first.cast::<W>().write(operand);
-            first.add(1).cast::<W>().write(expected);
+            if let Some(expected) = expected {
+                first.add(1).cast::<W>().write(expected);
+            }
             [first.cast(), first.add(1).cast(), first.add(2).cast()]
         }
     }
 
+    /// Completes a single operation that MPI has just accepted.
     #[inline(always)]
     fn flush(&self, at: Address) -> Result<()> {
         // SAFETY: the window is live, and MPI checks the rank.
-        unsafe { call!(MPI_Win_flush(at.rank, self.raw)) }
+        unsafe { call!(usable MPI_Win_flush(at.rank, self.raw)) }
     }
 
     /// Does the window's operation, or with no operand only reads. Returns the old word.
@@ -181,11 +184,11 @@ impl Win {
     pub(crate) unsafe fn fetch<W: Word>(&self, at: Address, operand: Option<W>) -> Result<W> {
         state::usable()?;
         let op = if operand.is_some() { self.op } else { ATOMSCOPE_MPI_NO_OP };
-        let [operand, _, old] = self.lend(operand.unwrap_or(W::zeroed()), W::zeroed());
-        let offset = at.offset as MPI_Aint;
+        let [operand, _, old] = self.lend(operand.unwrap_or(W::zeroed()), None);
+        let (offset, word) = (at.offset as MPI_Aint, self.datatype);
         // SAFETY: the datatype is that of `W`, and the flush has the result written.
         unsafe {
-            call!(MPI_Fetch_and_op(operand, old, self.datatype, at.rank, offset, op, self.raw))?;
+            call!(usable MPI_Fetch_and_op(operand, old, word, at.rank, offset, op, self.raw))?;
             self.flush(at).map(|()| old.cast::<W>().read())
         }
     }
@@ -194,11 +197,11 @@ impl Win {
     #[inline(always)]
     pub(crate) unsafe fn apply<W: Word>(&self, at: Address, operand: W) -> Result<()> {
         state::usable()?;
-        let [operand, ..] = self.lend(operand, W::zeroed());
-        let (offset, word) = (at.offset as MPI_Aint, self.datatype);
+        let [operand, ..] = self.lend(operand, None);
+        let (to, word, op) = (at.offset as MPI_Aint, self.datatype, self.op);
         // SAFETY: the datatype is that of `W`.
         unsafe {
-            call!(MPI_Accumulate(operand, 1, word, at.rank, offset, 1, word, self.op, self.raw))?;
+            call!(usable MPI_Accumulate(operand, 1, word, at.rank, to, 1, word, op, self.raw))?;
         }
         self.flush(at)
     }
@@ -212,11 +215,11 @@ impl Win {
         new: W,
     ) -> Result<W> {
         state::usable()?;
-        let [new, expected, old] = self.lend(new, expected);
-        let (offset, word) = (at.offset as MPI_Aint, self.datatype);
+        let [new, expected, old] = self.lend(new, Some(expected));
+        let (to, word) = (at.offset as MPI_Aint, self.datatype);
         // SAFETY: as in `fetch`.
         unsafe {
-            call!(MPI_Compare_and_swap(new, expected, old, word, at.rank, offset, self.raw))?;
+            call!(usable MPI_Compare_and_swap(new, expected, old, word, at.rank, to, self.raw))?;
             self.flush(at).map(|()| old.cast::<W>().read())
         }
     }
