@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use crate::error::{Error, Result};
-use crate::flags::{COARSE_GRAINED, device_cargo, run_on_root};
+use crate::flags::{COARSE_GRAINED, WITHOUT_HALF, device_cargo, run_on_root};
 use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
+use crate::process::capture;
 use crate::target::{Arch, Gfx, Target};
 use crate::toolchain::Sysroot;
 use crate::{ptx, remedy};
@@ -112,7 +113,8 @@ impl DeviceBuild {
         let _lock = lock(&self.target_dir.join("atomscope.lock"))?;
         let profile_dir = self.target_dir.join(target.triple()).join(PROFILE);
         Outputs::forget(&profile_dir)?;
-        let output = self.run_cargo(sysroot, target, flags)?;
+        let without_half = self.cannot_name_halves(sysroot, target).then_some(WITHOUT_HALF);
+        let output = self.run_cargo(sysroot, target, &[flags, without_half.as_slice()].concat())?;
         if !output.status.success() {
             let printed = String::from_utf8_lossy(&output.stderr);
             return Err(remedy::explain_failure(&self.package, target, &printed));
@@ -121,6 +123,18 @@ impl DeviceBuild {
         compiled.sources.extend(self.with_manifests(outputs.sources()?));
         compiled.variables.extend(outputs.variables()?);
         take(&outputs)
+    }
+
+    /// Whether `atomscope-kernel` alone depends on `half`, which it does only to take `f16` as a
+    /// parameter. `half` and its dependencies are over half of a small crate's device build.
+    fn cannot_name_halves(&self, sysroot: &Sysroot, target: Target) -> bool {
+        let mut tree = device_cargo(&self.target_dir, sysroot, target, &[]);
+        tree.args(["tree", "--offline", "--locked", "--edges=normal", "--prefix=none", "--depth=1"]);
+        tree.args(["--invert=half", "--package", &self.package, "--target", target.triple()]);
+        tree.arg("--no-default-features").arg(format!("--features={}", self.features.join(",")));
+        capture(tree.current_dir(&self.directory)).is_ok_and(|printed| {
+            printed.lines().filter_map(|line| line.split(' ').next()).eq(["half", "atomscope-kernel"])
+        })
     }
 
     /// Builds in the package's own workspace, which has the user's lock file and patches.

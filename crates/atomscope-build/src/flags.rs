@@ -35,6 +35,9 @@ const AMD_FLAGS: [&str; 2] = ["-Clinker-plugin-lto", "-Zmerge-functions=disabled
 /// Tells the core crate that [`crate::Kernels::assume_coarse_grained`] was promised.
 pub(crate) const COARSE_GRAINED: &str = "--cfg=atomscope_coarse_grained";
 
+/// Tells `atomscope-kernel` that no crate of this build can name `half`'s types.
+pub(crate) const WITHOUT_HALF: &str = "--cfg=atomscope_without_half";
+
 /// From Rust 1.99 a crate must name the same processor as `core`, unless it says this. PTX has one
 /// calling convention, and each version includes the earlier ones, so one `core` serves them all.
 const ANY_CPU: &str = "-Cunsafe-allow-abi-mismatch=target-cpu";

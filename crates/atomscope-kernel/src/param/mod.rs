@@ -109,6 +109,10 @@ converted! {
     u128 as Wide<u128>: Wide, |Wide(value)| value;
     i128 as Wide<i128>: Wide, |Wide(value)| value;
     bool as u8: u8::from, |byte| byte != 0;
+}
+
+#[cfg(not(atomscope_without_half))]
+converted! {
     half::f16 as u16: half::f16::to_bits, half::f16::from_bits;
     half::bf16 as u16: half::bf16::to_bits, half::bf16::from_bits;
 }
