@@ -129,11 +129,21 @@ impl DeviceBuild {
     /// parameter. `half` and its dependencies are over half of a small crate's device build.
     fn cannot_name_halves(&self, sysroot: &Sysroot, target: Target) -> bool {
         let mut tree = device_cargo(&self.target_dir, sysroot, target, &[]);
-        tree.args(["tree", "--offline", "--locked", "--edges=normal", "--prefix=none", "--depth=1"]);
+        tree.args([
+            "tree",
+            "--offline",
+            "--locked",
+            "--edges=normal",
+            "--prefix=none",
+            "--depth=1",
+        ]);
         tree.args(["--invert=half", "--package", &self.package, "--target", target.triple()]);
         tree.arg("--no-default-features").arg(format!("--features={}", self.features.join(",")));
         capture(tree.current_dir(&self.directory)).is_ok_and(|printed| {
-            printed.lines().filter_map(|line| line.split(' ').next()).eq(["half", "atomscope-kernel"])
+            printed
+                .lines()
+                .filter_map(|line| line.split(' ').next())
+                .eq(["half", "atomscope-kernel"])
         })
     }
 

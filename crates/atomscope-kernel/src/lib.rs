@@ -128,7 +128,7 @@ pub mod __private {
     #[cfg(atomscope_device)]
     pub use crate::{
         __entry as entry,
-        thread::entry::{Lent, address, enter},
+        thread::entry::{Lent, address, aligned_address, enter},
     };
     #[cfg(not(atomscope_device))]
     pub use crate::{

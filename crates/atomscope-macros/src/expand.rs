@@ -305,10 +305,11 @@ fn device(kernel: &Kernel) -> TokenStream {
     let name = &sig.ident;
     let attrs = attrs.iter().filter(|attr| !attr.path().is_ident("expect"));
     let (types, heads, tails) = sent(kernel);
+    let address = if block(kernel).is_some() { quote!(aligned_address) } else { quote!(address) };
     let (head_types, received): (Vec<_>, Vec<_>) = (types.iter().zip(&heads))
         .map(|(ty, head)| match bare(ty) {
             Type::Reference(_) => {
-                (quote!(#private::Lent<'_, #private::Head<#ty>>), quote!(#private::address(#head)))
+                (quote!(#private::Lent<'_, #private::Head<#ty>>), quote!(#private::#address(#head)))
             }
             _ => (quote!(#private::Head<#ty>), quote!(#head)),
         })

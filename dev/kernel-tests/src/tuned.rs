@@ -101,8 +101,14 @@ pub fn copy_wide<T: bytemuck::Pod, const N: usize>(
 }
 
 /// Reads arrays, a single value and cells, each in its own way.
-#[kernel]
+#[kernel(block = 2)]
 pub fn read_each(t: Ctx, quads: &[[f32; 4]], pair: &[u16; 2], cells: &[Slot<u64>]) {
     let (i, [low, high]) = (t.global_id(), *pair);
     cells[i].update(|old| old + quads[i].iter().sum::<f32>() as u64 + u64::from(low ^ high));
+}
+
+/// Reads a pair in a kernel that does not fix its block, so with no more alignment than a `u16`'s.
+#[kernel]
+pub fn add_pair(_: Ctx, pair: &[u16; 2], sum: &Slot<u16>) {
+    sum.set(pair[0] + pair[1]);
 }

@@ -59,7 +59,7 @@ macro_rules! lends {
             fn bind(self, $to: &mut Arguments<'a>) -> Sent<&'static [$element]> {
                 let $it = self;
                 let (address, len) = $lend;
-                ($to.aligned(address, $crate::param::lent_align::<$element>()), len)
+                ($to.elements(address), len)
             }
         }
 
@@ -217,6 +217,15 @@ impl<'a> Arguments<'a> {
 
     pub(crate) fn pointer<E>(&mut self, address: usize) -> *const E {
         self.aligned(address, align_of::<E>())
+    }
+
+    /// The address of a slice. A kernel that fixes its block loads each element whole.
+    pub(crate) fn elements<E>(&mut self, address: usize) -> *const E {
+        let is_fixed = self.block.get().is_some();
+        self.aligned(
+            address,
+            if is_fixed { crate::param::lent_align::<E>() } else { align_of::<E>() },
+        )
     }
 
     pub(crate) fn aligned<E>(&mut self, address: usize, align: usize) -> *const E {

@@ -153,23 +153,11 @@ unsafe impl<P: Plain, const N: usize> Plain for [P; N] {
 
 /// What every element of a buffer of `E` is aligned to: often more than `E` itself promises, and so
 /// enough to load a `[f32; 4]` at once. No load is wider than 16 bytes.
+///
+/// Only a kernel that fixes its block counts on it. Any other takes whatever `E` allows.
 pub(crate) const fn lent_align<E>() -> usize {
     let by_size = 1 << (size_of::<E>() | 16).trailing_zeros();
     if size_of::<E>() == 0 || align_of::<E>() > by_size { align_of::<E>() } else { by_size }
-}
-
-/// # Safety
-///
-/// The address comes from `Arg::bind`, which refuses one that is not aligned to [`lent_align`].
-#[inline(always)]
-unsafe fn aligned<E>(first: *const E) -> *const E {
-    if const { lent_align::<E>() > align_of::<E>() } {
-        // SAFETY: the caller's promise.
-        unsafe {
-            core::hint::assert_unchecked(first.addr() & const { lent_align::<E>() - 1 } == 0)
-        };
-    }
-    first
 }
 
 // SAFETY: it is `Arg` that decides which memory may be lent as which element type.
@@ -184,7 +172,7 @@ unsafe impl<E: 'static> Param for &'static [E] {
         'k: 'k,
     {
         // SAFETY: the caller's promise.
-        unsafe { &*core::ptr::slice_from_raw_parts(aligned(head), len) }
+        unsafe { &*core::ptr::slice_from_raw_parts(head, len) }
     }
 }
 
@@ -200,7 +188,7 @@ unsafe impl<E: 'static> Param for &'static E {
         'k: 'k,
     {
         // SAFETY: the caller's promise.
-        unsafe { &*aligned(head) }
+        unsafe { &*head }
     }
 }
 

@@ -64,6 +64,22 @@ pub fn address<E>(lent: &[E; 0]) -> *const E {
     core::ptr::from_ref(lent).cast()
 }
 
+/// The same, for a kernel that fixes its block.
+///
+/// # Safety
+///
+/// The address comes from `Arg::bind`, which for such a kernel refuses one that is less aligned.
+#[cfg(atomscope_device)]
+#[inline(always)]
+pub unsafe fn aligned_address<E>(lent: &[E; 0]) -> *const E {
+    let (first, align) = (address(lent), const { crate::param::lent_align::<E>() });
+    if align > align_of::<E>() {
+        // SAFETY: the caller's promise.
+        unsafe { core::hint::assert_unchecked(first.addr() & (align - 1) == 0) };
+    }
+    first
+}
+
 /// Runs a block's threads in order until none is left to start. While one waits, the scheduler
 /// carries on with this loop in another fiber.
 #[cfg(not(atomscope_device))]

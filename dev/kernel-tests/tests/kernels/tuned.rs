@@ -158,6 +158,11 @@ fn a_view_is_cast_to_whole_elements(exec: &Executor) {
 
     let pair = halves.view(1..).unwrap().cast::<[u16; 2]>().unwrap();
     let (quads, mut cells) = (exec.zeros(1).unwrap(), exec.zeros(1).unwrap());
-    let launched = exec.launch(alone(), read_each(&quads, pair, &mut cells));
+    let launched = exec.launch(Grid::new(1, 2), read_each(&quads, pair, &mut cells));
     assert_fails(launched, ErrorKind::InvalidArgument, &["`pair` must be aligned to 4 bytes"]);
+
+    let (pair, mut sum) =
+        (halves.view(1..).unwrap().cast::<[u16; 2]>().unwrap(), exec.zeros(1).unwrap());
+    exec.launch(alone(), add_pair(pair, &mut sum)).unwrap();
+    assert_eq!(sum.download().unwrap(), [5]);
 }
