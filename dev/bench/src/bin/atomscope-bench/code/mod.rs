@@ -19,6 +19,7 @@ const ARCH: u32 = 90;
 pub(crate) fn section() -> Result<Section> {
     let mut rows = sass::rows(&sass::measure(ARCH)?);
     rows.extend(twins::rows()?);
+    rows.extend(amd::twins::rows()?);
     rows.extend(amd::rows()?);
     rows.extend(contention::rows()?);
     rows.push(assembly::row()?);

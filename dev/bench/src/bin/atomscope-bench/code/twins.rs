@@ -16,10 +16,10 @@ pub(crate) const CUDA: &str = include_str!("twins.cu");
 
 const ARCHS: [u32; 2] = [80, 90];
 
-const NEARLY: Target = Target::AtMost(1.15);
+pub(super) const NEARLY: Target = Target::AtMost(1.15);
 
 /// Each twin's entry, and what it does.
-const TWINS: [(&str, &str); 13] = [
+pub(super) const TWINS: [(&str, &str); 13] = [
     ("copy", "Copy"),
     ("add_quads", "Load of `[f32; 4]`"),
     ("warp_sum", "Warp sum"),

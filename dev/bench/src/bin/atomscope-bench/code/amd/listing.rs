@@ -61,6 +61,20 @@ impl Code<'_> {
         self.0.iter().any(|line| line.starts_with("buffer_wbl2"))
     }
 
+    /// How many instructions have a name that starts so.
+    pub(super) fn count(&self, prefix: &str) -> usize {
+        self.0.iter().filter(|line| line.starts_with(prefix)).count()
+    }
+
+    /// One more than the highest that it names, as `v7` or in a range such as `v[4:7]`.
+    pub(super) fn vector_registers(&self) -> usize {
+        let operands = self.0.iter().flat_map(|line| line.split([' ', ',', '|', '-']).skip(1));
+        let last = |name: &str| {
+            name.strip_prefix('v')?.trim_end_matches(']').rsplit(':').next()?.parse().ok()
+        };
+        operands.filter_map::<usize, _>(last).max().unwrap_or(0) + 1
+    }
+
     /// The atomic read-modify-write instructions.
     pub(super) fn atomics(&self) -> Vec<&str> {
         self.0.iter().filter(|line| is_atomic(line)).map(|line| mnemonic(line)).collect()

@@ -2,6 +2,7 @@
 
 pub(crate) mod listing;
 mod source;
+pub(super) mod twins;
 
 use anyhow::{Context, Result};
 use atomscope::emit::{Lowering, Op, Operation, Order, Request, Scope, Space, Type};

@@ -122,7 +122,7 @@ use half::{bf16, f16};
 fn bits<From: Copy, To>(from: From) -> To { unsafe { core::mem::transmute_copy(&from) } }
 ";
 
-const HIP_PRELUDE: &str = "
+pub(super) const HIP_PRELUDE: &str = "
 using u8 = unsigned char; using u16 = unsigned short; using u32 = unsigned; using u64 = unsigned long;
 using i8 = signed char; using i16 = short; using i32 = int; using i64 = long;
 using usize = u64; using isize = i64;
