@@ -52,7 +52,7 @@ fn what_is_no_proof_is_an_error() {
     assert_fails(changing.map(drop), ErrorKind::InvalidArgument, &["when it ran again"]);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn a_locked_value_loses_no_update(exec: &Executor) {
     for (blocks, threads) in [(1, 2), (2, 1)] {
         let test = || {

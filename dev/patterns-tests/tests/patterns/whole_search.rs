@@ -9,13 +9,13 @@ use atomscope_testkit::{needs, on_executors};
 use crate::barriers::{PLAN, WHOLE_GRID, run_exchange};
 use crate::mutex::run_tickets;
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn the_mutex_lets_four_threads_in_one_at_a_time_and_in_any_order(exec: &Executor) {
     let coverage = exec.prove(|| run_tickets(exec, Grid::new(2, 2), 1, None)).unwrap();
     assert_eq!(coverage.outcomes, 24);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn so_does_one_in_shared_memory(exec: &Executor) {
     let test = || {
         let mut counts = exec.zeros(1)?;
@@ -26,7 +26,7 @@ fn so_does_one_in_shared_memory(exec: &Executor) {
     assert!(exec.prove(test).unwrap().executions >= 6);
 }
 
-#[on_executors(sim)]
+#[on_executors(ptx)]
 fn the_grid_barrier_orders_two_rounds_of_two_blocks(exec: &Executor) {
     let test = || {
         let (mut values, mut barrier) = (exec.zeros(4)?, exec.zeros(1)?);
