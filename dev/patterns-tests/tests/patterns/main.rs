@@ -1,5 +1,6 @@
 //! Each helper against a sequential reference, on the host, the simulator and a GPU.
 
+mod amd;
 mod barriers;
 mod code;
 mod collectives;
