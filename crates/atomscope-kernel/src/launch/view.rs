@@ -171,7 +171,16 @@ impl<'a, T> ViewMut<'a, T> {
     }
 }
 
-impl<T: Pod> ViewMut<'_, T> {
+impl<'a, T: Pod> ViewMut<'a, T> {
+    /// The same bytes as elements of another type.
+    ///
+    /// # Errors
+    ///
+    /// Unless they are a whole number of those.
+    pub fn cast<U: Pod>(self) -> Result<ViewMut<'a, U>, Error> {
+        Ok(ViewMut(self.0.cast()?, PhantomData))
+    }
+
     /// Replaces the elements.
     ///
     /// # Errors
