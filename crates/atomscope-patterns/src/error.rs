@@ -6,7 +6,8 @@ use atomscope::Integer;
 
 use crate::reduce::to_index;
 
-/// Why a function of [`host`](crate::host) or [`launch`](crate::launch) failed.
+/// Why a function of [`host`](crate::host) or [`launch`](crate::launch), or a container's buffer,
+/// failed.
 ///
 /// `Debug` prints the same text as `Display`, so `?` in a test or in `main` reads well.
 #[derive(Clone, thiserror::Error)]
@@ -26,6 +27,15 @@ pub enum Error {
     /// The arguments' lengths or offsets do not fit together. Nothing was changed.
     #[error("{0}")]
     Shape(String),
+    /// A select accepted more items than its output has room for. The output has the first of them.
+    #[error("{needed} items were selected, but the output has room for {room}: make it longer")]
+    #[non_exhaustive]
+    NoRoom {
+        /// How many were accepted.
+        needed: usize,
+        /// The output's length.
+        room: usize,
+    },
     /// A launch or a copy failed.
     #[error(transparent)]
     Kernel(#[from] atomscope_kernel::Error),
@@ -56,4 +66,15 @@ pub(crate) fn check_pairs(indices: usize, values: usize) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::Shape(format!("{indices} indices for {values} values: give one for each")))
+}
+
+pub(crate) fn check_same_length(values: usize, what: &str, others: usize) -> Result<(), Error> {
+    if values == others {
+        return Ok(());
+    }
+    Err(Error::Shape(format!("{others} {what} for {values} values: give one for each")))
+}
+
+pub(crate) fn check_room(needed: usize, room: usize) -> Result<usize, Error> {
+    if needed <= room { Ok(needed) } else { Err(Error::NoRoom { needed, room }) }
 }

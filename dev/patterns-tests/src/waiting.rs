@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use atomscope_kernel::prelude::*;
-use atomscope_patterns::{GridBarrier, Mutex, PeerBarrier, Scratch};
+use atomscope_patterns::{GridBarrier, Latch, Mutex, PeerBarrier, Scratch, Semaphore};
 
 /// What one rank of [`exchange`] does.
 #[derive(Clone, Copy, Debug, Param)]
@@ -120,4 +120,57 @@ pub fn count_threads(t: Ctx, counts: &[Slot<u8>], #[shared] count: &Mutex<u8, Sh
     if t.thread_id() == 0 {
         counts[t.block_id()].set(*count.try_lock().expect("all have released it"));
     }
+}
+
+/// [`take_tickets`] of one counter, with the critical section in a closure.
+#[kernel]
+pub fn take_tickets_within(t: Ctx, counter: &Mutex<[u64; 2]>, tickets: &[Slot<u64>]) {
+    let ticket = counter.with(t, |counter| {
+        *counter = [counter[0] + 1, counter[1] + t.global_id() as u64];
+        counter[0] - 1
+    });
+    tickets[t.global_id()].set(ticket);
+}
+
+/// Each thread posts a note, waits for all the others, and adds up its own and the next one's.
+#[kernel]
+pub fn meet_at_latch(t: Ctx, latch: &Latch<Global>, notes: &[Slot<usize>], sums: &[Slot<usize>]) {
+    let id = t.global_id();
+    notes[id].set(id + 1);
+    latch.count_down(2, Device);
+    latch.wait(t, Device);
+    sums[id].set(notes[id].get() + notes[(id + 1) % notes.len()].get());
+}
+
+/// Thread 0 of each block sets a latch in shared memory, which the block then opens.
+#[kernel]
+pub fn open_own_latch(t: Ctx, open: &[Slot<u8>], #[shared(uninit)] latch: &Latch<Shared>) {
+    if t.thread_id() == 0 {
+        latch.reset(t.block_size() as u32);
+    }
+    t.barrier();
+    assert!(!latch.is_open(Block));
+    latch.count_down(1, Block);
+    t.barrier();
+    open[t.global_id()].set(latch.is_open(Block).into());
+}
+
+/// Each thread takes a permit. With one desk it counts its visit, and with more its company.
+#[kernel]
+pub fn share_desks(
+    t: Ctx,
+    permits: &Semaphore<Global>,
+    inside: &Atomic<u32, Global>,
+    desks: u32,
+    visits: &Slot<u32>,
+) {
+    permits.acquire(t, Device);
+    if desks == 1 {
+        visits.update(|visits| visits + 1);
+    } else {
+        assert!(inside.fetch_inc(Relaxed, Device) < desks);
+        t.spin();
+        inside.dec(Relaxed, Device);
+    }
+    permits.release(1, Device);
 }

@@ -1,5 +1,21 @@
 //! On AMD, plain Rust and shuffles serve for all that NVIDIA has special instructions for.
 
+use core::arch::amdgpu;
+
+/// `flag`, of which the compiler can assume nothing: it is read back from a vote.
+#[inline(always)]
+pub(crate) fn opaque(flag: bool) -> bool {
+    let low = amdgpu::mbcnt_lo(u32::MAX, 0);
+    let lane = if amdgpu::wavefrontsize() == 64 { amdgpu::mbcnt_hi(u32::MAX, low) } else { low };
+    amdgpu::ballot(flag) >> lane & 1 == 1
+}
+
+/// LLVM does well with this target's addresses, so nothing is hidden from it.
+#[inline(always)]
+pub(crate) fn unknown(index: usize) -> usize {
+    index
+}
+
 /// No instruction combines a word from each lane.
 #[inline(always)]
 pub(crate) fn reduce_words<F>(_mask: u32, _word: u32, _signed: bool) -> Option<u32> {

@@ -63,3 +63,26 @@ pub(crate) fn extreme<T: Pod>(a: T, b: T, greater: bool) -> Option<T> {
         _ => None,
     }
 }
+
+/// `flag`, of which the compiler can assume nothing.
+#[inline(always)]
+pub(crate) fn opaque(flag: bool) -> bool {
+    let copy: u32;
+    // SAFETY: it copies a register. It is not `nomem`, so earlier stores stay before it.
+    unsafe {
+        asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) u32::from(flag), options(nostack));
+    }
+    copy != 0
+}
+
+/// `index`, of whose bits the compiler knows none. Where it does, it adds an offset with an `or`,
+/// which no address can hold, and so keeps a register pair for each.
+#[inline(always)]
+pub(crate) fn unknown(index: usize) -> usize {
+    let copy;
+    // SAFETY: it copies a register.
+    unsafe {
+        asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) index, options(pure, nomem, nostack))
+    };
+    copy
+}

@@ -21,6 +21,7 @@
 //! private copy of the bins. With more bins than that, the workers deal the items out by index, and
 //! each part of the bins is filled by one of them. No atomic is needed either way.
 
+mod scans;
 mod spread;
 
 use std::ops::Range;
@@ -28,6 +29,7 @@ use std::ops::Range;
 use atomscope::op::Add;
 use atomscope::prelude::*;
 use rayon::prelude::*;
+pub use scans::{arg_max, arg_min, exclusive_scan, inclusive_scan, select};
 use spread::{GRAIN, spread};
 
 use crate::error::{Error, check_indices, check_pairs};

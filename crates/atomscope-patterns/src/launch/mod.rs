@@ -33,9 +33,16 @@ mod folds;
 mod kernels;
 #[cfg(not(atomscope_device))]
 mod plan;
+#[cfg(not(atomscope_device))]
+mod ranked;
+mod scan_kernels;
+#[cfg(not(atomscope_device))]
+mod scans;
 
 #[cfg(not(atomscope_device))]
 pub use {
     compiled::{Compiled, Index, Key},
     folds::{histogram, reduce, reduce_into, reduce_segments, scatter},
+    ranked::{Ranked, Scans},
+    scans::{arg_max, arg_min, exclusive_scan, inclusive_scan, select, select_in_place},
 };

@@ -36,7 +36,7 @@ impl Scratch {
     }
 
     #[inline(always)]
-    fn set<T: Value + Pod>(&self, warp: usize, value: T) {
+    pub(crate) fn set<T: Value + Pod>(&self, warp: usize, value: T) {
         for index in 0..size_of::<T>().div_ceil(4) {
             let word = (to_bits(value) >> (32 * index)) as u32;
             self.word::<T>(warp, index).store(word, Relaxed, Thread);
@@ -44,7 +44,7 @@ impl Scratch {
     }
 
     #[inline(always)]
-    fn get<T: Value + Pod>(&self, warp: usize) -> T {
+    pub(crate) fn get<T: Value + Pod>(&self, warp: usize) -> T {
         let mut bits = 0;
         for index in 0..size_of::<T>().div_ceil(4) {
             let word = self.word::<T>(warp, index).load(Relaxed, Thread);

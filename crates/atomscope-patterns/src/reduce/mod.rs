@@ -5,6 +5,7 @@ mod collective;
 mod fold;
 mod groups;
 mod histogram;
+mod indexed;
 #[cfg(atomscope_device)]
 mod native;
 mod operator;
@@ -20,6 +21,7 @@ pub use fold::{Fold, Target, Total};
 pub(crate) use groups::scatter_groups;
 pub use histogram::histogram;
 pub(crate) use histogram::{count_privately, has_room};
+pub use indexed::{ArgMax, ArgMin, Indexed};
 pub use operator::{Combine, Operator};
 pub use reduction::{Reduction, reduce, reduce_if, reduce_segments};
 pub(crate) use scatter::to_index;

@@ -9,6 +9,8 @@ use atomscope_kernel::Writable;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use super::retry::retry;
+
 const FREE: u32 = 0;
 const HELD: u32 = 1;
 
@@ -24,8 +26,7 @@ const HELD: u32 = 1;
 ///
 /// #[kernel]
 /// fn fibonacci(t: Ctx, pair: &Mutex<[u64; 2], Global>) {
-///     let mut pair = pair.lock(t);
-///     *pair = [pair[1], pair[0] + pair[1]];
+///     pair.with(t, |pair| *pair = [pair[1], pair[0] + pair[1]]);
 /// }
 ///
 /// # fn main() -> Result<(), atomscope_kernel::Error> {
@@ -95,7 +96,25 @@ impl<T, Sp: Space, S: Scope> Mutex<T, Sp, S> {
         unsafe { &*core::ptr::from_ref(self).cast() }
     }
 
-    /// Waits for the lock, inside a kernel.
+    /// Waits for the lock, calls `change` with the value, and releases the lock, inside a kernel.
+    ///
+    /// Unlike [`lock`](Self::lock), it ends even where a warp's lanes run in lockstep, since the
+    /// holder does its work within the loop in which the others wait.
+    #[inline(always)]
+    pub fn with<R>(&self, t: Ctx<'_>, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut change = Some(change);
+        retry(
+            || t.spin(),
+            #[inline(always)]
+            || {
+                let looks_free = self.state.load(Relaxed, S::default()) == FREE;
+                let mut guard = looks_free.then(|| self.try_lock())??;
+                change.take().map(|change| change(&mut guard))
+            },
+        )
+    }
+
+    /// Waits for the lock, inside a kernel. It needs lanes that can run apart, as from sm_70 on.
     #[inline(always)]
     pub fn lock(&self, t: Ctx<'_>) -> MutexGuard<'_, T, Sp, S> {
         self.lock_with(|| t.spin())

@@ -3,17 +3,26 @@
 mod amd;
 mod barriers;
 mod code;
+mod collecting;
 mod collectives;
+mod each_order;
 mod exact;
 mod histogram;
+mod lockstep;
 mod log;
+mod map;
 mod mutex;
+mod proofs;
+mod queue;
 mod ready_made;
+mod ready_scans;
 mod reduce;
 mod reference;
+mod scan;
 mod scatter;
 mod small_values;
 mod stored;
+mod waits;
 mod weakened;
 mod whole_search;
 

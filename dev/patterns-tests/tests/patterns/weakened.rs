@@ -24,6 +24,14 @@ pub(crate) fn swapped<'a>(call: Call<'a>, edited: Option<&'a Module>) -> Call<'a
     }
 }
 
+/// For where the simulator wants its own error, and no other can occur.
+pub(crate) fn kernel_error(error: atomscope_patterns::Error) -> Error {
+    match error {
+        atomscope_patterns::Error::Kernel(error) => error,
+        other => panic!("{other}"),
+    }
+}
+
 /// Checks that `run` is clean on the entry as compiled, and races after each edit by itself.
 #[track_caller]
 fn assert_caught(
