@@ -10,6 +10,8 @@ pub mod twins;
 
 atomscope_kernel::embed_ptx!();
 
+pub mod containers;
+
 /// Counts each key straight into `counts`, with no barrier.
 #[kernel]
 pub fn count_directly(t: Ctx, keys: &[u32], counts: &[Atomic<u32, Global>]) {

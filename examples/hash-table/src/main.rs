@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use atomscope_kernel::prelude::*;
 use clap::Parser;
-use example_hash_table::Counter;
+use example_hash_table::{Counter, hash};
 
 /// Fills a hash table from many threads at once.
 #[derive(Parser)]
@@ -21,17 +21,17 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let exec = options.on.map_or_else(Executor::auto, Executor::new)?;
-    let mut table = Counter::new(&exec, options.keys as usize * 2)?;
+    let mut table = Counter::new(&exec, options.keys as usize)?;
 
     let mut random = fastrand::Rng::with_seed(1);
-    let keys: Vec<u32> = (0..options.keys).map(|_| random.u32(..options.keys)).collect();
+    let keys: Vec<u32> = (0..options.keys).map(|_| hash(random.u32(..options.keys))).collect();
     ensure!(table.insert(&keys)? == 0, "the table is full");
 
     let mut expected = HashMap::new();
     keys.iter().for_each(|&key| *expected.entry(key).or_insert(0) += 1);
-    let counts = table.look_up(&Vec::from_iter(0..options.keys))?;
-    for (key, count) in (0..).zip(counts) {
-        ensure!(count == expected.get(&key).copied().unwrap_or(0), "key {key} is miscounted");
+    let asked = Vec::from_iter((0..options.keys).map(hash));
+    for (key, count) in asked.iter().zip(table.look_up(&asked)?) {
+        ensure!(count == expected.get(key).copied().unwrap_or(0), "key {key} is miscounted");
     }
     println!("{} keys, {} different, all counted rightly on {exec}", keys.len(), expected.len());
     Ok(())

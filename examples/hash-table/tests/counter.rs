@@ -12,14 +12,14 @@ fn counts_agree_with_std(exec: &Executor) {
     let test = || {
         // Few keys in a crowded table, so that threads contend for entries and probes wrap.
         let keys = Vec::from_iter((0..1500).map(|_| random.u32(..90).wrapping_sub(45)));
-        let mut table = Counter::new(exec, 97)?;
-        assert_eq!(table.insert(&keys[..1000])? + table.insert(&keys[1000..])?, 0);
+        let mut table = Counter::new(exec, 90).unwrap();
+        assert_eq!(table.insert(&keys[..1000]).unwrap() + table.insert(&keys[1000..]).unwrap(), 0);
 
         let mut expected = HashMap::new();
         keys.iter().for_each(|&key| *expected.entry(key).or_insert(0) += 1);
         let asked = Vec::from_iter((0..120u32).map(|key| key.wrapping_sub(60)));
         let counts = asked.iter().map(|key| expected.get(key).copied().unwrap_or(0));
-        assert_eq!(table.look_up(&asked)?, Vec::from_iter(counts));
+        assert_eq!(table.look_up(&asked).unwrap(), Vec::from_iter(counts));
         Ok(())
     };
     exec.for_each_seed(0..8, test).unwrap();

@@ -36,6 +36,7 @@ pub(crate) fn section(size: Size) -> Result<Section> {
         rows.push(unordered_kernel(size)?);
         #[cfg(target_os = "linux")]
         rows.extend(crate::waits::rows(size, cores)?);
+        rows.extend(crate::containers::rows(size.items, size.repeats)?);
         Ok(rows)
     })?;
     let Size { items, repeats } = size;

@@ -3,6 +3,7 @@
 mod bundle;
 mod chart;
 mod code;
+mod containers;
 mod cub;
 mod gpu;
 mod host;

@@ -6,7 +6,9 @@ pub(crate) mod cell;
 mod contention;
 mod listing;
 mod sass;
+pub(crate) mod scans;
 pub(crate) mod source;
+mod traffic;
 pub(crate) mod twins;
 
 use anyhow::Result;
@@ -22,6 +24,8 @@ pub(crate) fn section() -> Result<Section> {
     rows.extend(amd::twins::rows()?);
     rows.extend(amd::rows()?);
     rows.extend(contention::rows()?);
+    rows.extend(scans::rows()?);
+    rows.extend(traffic::rows()?);
     rows.push(assembly::row()?);
     let setting = format!(
         "SASS for sm_{ARCH} unless a row says otherwise, atomics counted by the simulator, and \

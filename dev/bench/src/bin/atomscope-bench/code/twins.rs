@@ -42,13 +42,13 @@ const READY_MADE: [(&str, &str, &str); 2] = [
 ];
 
 /// Some entries of a module, as ptxas makes them for one architecture.
-struct Assembled {
+pub(super) struct Assembled {
     sass: String,
     resources: String,
 }
 
 impl Assembled {
-    fn new(ptx: &str, entries: &[&str], arch: u32) -> Result<Self> {
+    pub(super) fn new(ptx: &str, entries: &[&str], arch: u32) -> Result<Self> {
         let directory = tempfile::tempdir()?;
         fs::write(directory.path().join("module.ptx"), ptx)?;
         let run = |tool: &str, arguments: &[&str]| {
@@ -63,7 +63,7 @@ impl Assembled {
         })
     }
 
-    fn kernel(&self, entry: &str) -> Result<Kernel<'_>> {
+    pub(super) fn kernel(&self, entry: &str) -> Result<Kernel<'_>> {
         Kernel::find(&self.sass, entry).with_context(|| format!("nvdisasm lists no `{entry}`"))
     }
 

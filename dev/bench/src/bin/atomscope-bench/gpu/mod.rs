@@ -6,6 +6,7 @@
 mod device;
 mod helpers;
 mod operations;
+mod scans;
 mod twins;
 
 use std::path::Path;
@@ -21,8 +22,11 @@ use crate::journal::Journal;
 use crate::report::{Row, Section};
 
 /// The peers of whole kernels: each module's name and its CUDA C++.
-const PEERS: &[(&str, &str)] =
-    &[("peers", include_str!("peers.cu")), ("twins", crate::code::twins::CUDA)];
+const PEERS: &[(&str, &str)] = &[
+    ("peers", include_str!("peers.cu")),
+    ("twins", crate::code::twins::CUDA),
+    ("scans", crate::code::scans::CUDA),
+];
 
 /// The comparisons, in two parts, so that a short run has those that matter most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -39,6 +43,7 @@ impl Group {
         if is_headline {
             all.extend(helpers::comparisons());
             all.extend(twins::comparisons());
+            all.extend(scans::comparisons());
         }
         all.extend(operations::comparisons(is_headline));
         all

@@ -1,0 +1,3 @@
+fn main() {
+    atomscope_build::build();
+}
