@@ -13,6 +13,7 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FloatBits {
     /// The instruction for an operand with no sign bit.
+    #[allow(dead_code, reason = "the inline PTX names it by a type")]
     pub positive: (Op, Type),
     /// The one for an operand with it.
     pub negative: (Op, Type),

@@ -113,7 +113,7 @@ fn library() -> Result<PathBuf> {
     let library = std::env::current_exe()?.with_file_name("atomscope-libcuda");
     ensure!(
         library.exists(),
-        "{} is missing; install both of the package's binaries with `cargo install atomscope-cli`, \
+        "{} is missing; install both of atomscope-cli's binaries with `cargo install`, \
          or in a checkout run `cargo build -p atomscope-cli`",
         library.display()
     );
