@@ -34,7 +34,7 @@ pub struct MapBuffer<K, V> {
 pub type SetBuffer<K> = MapBuffer<K, ()>;
 
 impl<K: Pod, V: Pod> MapBuffer<K, V> {
-    /// An empty map with room for exactly `capacity` keys. It has five entries for every four.
+    /// An empty map with room for exactly `capacity` keys. It has two entries for each.
     ///
     /// # Errors
     ///

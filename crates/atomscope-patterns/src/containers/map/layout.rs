@@ -62,10 +62,10 @@ pub struct Size {
 }
 
 impl Size {
-    /// At most four fifths of the entries are ever used, which keeps searches short.
+    /// At most half of the entries are ever used, which keeps searches short.
     #[cfg(not(atomscope_device))]
     pub(super) fn new(capacity: usize) -> Self {
-        let slots = capacity.saturating_add(capacity / 4).saturating_add(2) & !1;
+        let slots = capacity.max(1).saturating_mul(2) & !1;
         Self { capacity, slots }
     }
 
@@ -83,9 +83,11 @@ impl Size {
     /// The first entry to look at for the key with these bits.
     #[inline(always)]
     pub(super) fn home(self, key: u64) -> Probe {
-        // The first of a pair, which for entries of 16 bytes is one memory transaction on a GPU.
-        let pair = (u128::from(hash(key)) * (self.slots / 2) as u128) >> 64;
-        let entry = if key < KEY { self.slots + key as usize } else { 2 * pair as usize };
+        // A GPU starts at the first of a pair, which for entries of 16 bytes is one transaction. A
+        // CPU does better with fewer collisions, each of which is a branch that it cannot predict.
+        let group = if cfg!(atomscope_device) { 2 } else { 1 };
+        let home = ((u128::from(hash(key)) * (self.slots / group) as u128) >> 64) as usize;
+        let entry = if key < KEY { self.slots + key as usize } else { group * home };
         Probe { mark: key.max(KEY), entry, distance: 0, slots: self.slots }
     }
 }
