@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use crate::error::{Error, Result};
-use crate::flags::{COARSE_GRAINED, WITHOUT_HALF, device_cargo, run_on_root};
+use crate::flags::{COARSE_GRAINED, WITHOUT_HALF, device_cargo, device_flags, run_on_root};
 use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
 use crate::process::capture;
 use crate::target::{Arch, Gfx, Target};
 use crate::toolchain::Sysroot;
-use crate::{ptx, remedy};
+use crate::{handler, ptx, remedy};
 
 /// Our crates with device code. Line info passes over them to their caller.
 const OUR_PACKAGES: [&str; 3] = ["atomscope", "atomscope-kernel", "atomscope-patterns"];
@@ -114,7 +114,13 @@ impl DeviceBuild {
         let profile_dir = self.target_dir.join(target.triple()).join(PROFILE);
         Outputs::forget(&profile_dir)?;
         let without_half = self.cannot_name_halves(sysroot, target).then_some(WITHOUT_HALF);
-        let output = self.run_cargo(sysroot, target, &[flags, without_half.as_slice()].concat())?;
+        let flags = &[flags, without_half.as_slice()].concat();
+        let mut output = self.run_cargo(sysroot, target, flags, &[])?;
+        if handler::is_missing(&output) {
+            let all = device_flags(sysroot, target, flags);
+            let linked = handler::provide(&self.target_dir, target, &all)?;
+            output = self.run_cargo(sysroot, target, flags, &linked)?;
+        }
         if !output.status.success() {
             let printed = String::from_utf8_lossy(&output.stderr);
             return Err(remedy::explain_failure(&self.package, target, &printed));
@@ -151,7 +157,13 @@ impl DeviceBuild {
     ///
     /// That cannot work offline when the package is someone's dependency: its workspace has
     /// members and versions that were never downloaded. Then a stand-in workspace serves.
-    fn run_cargo(&self, sysroot: &Sysroot, target: Target, flags: &[&str]) -> Result<Output> {
+    fn run_cargo(
+        &self,
+        sysroot: &Sysroot,
+        target: Target,
+        flags: &[&str],
+        root_flags: &[String],
+    ) -> Result<Output> {
         let product = Product::of(target);
         // An empty prefix changes relative paths, which cargo gives to workspace members alone.
         // In a stand-in workspace the package is no member, and needs its own mark. The last
@@ -181,7 +193,7 @@ impl DeviceBuild {
             cargo.arg(format!("--config=profile.{PROFILE}.debug='{}'", product.debug));
             cargo.args(["-Zprofile-rustflags", &mark_members]);
             cargo.args(options).current_dir(start).arg("--");
-            cargo.args(product.flags).arg(&mark);
+            cargo.args(product.flags).arg(&mark).args(root_flags);
             cargo
         };
         let features = format!("--features={}", self.features.join(","));

@@ -63,6 +63,11 @@ pub fn device_cargo(
     target: Target,
     more: &[&str],
 ) -> Command {
+    inner_cargo(target_dir, &device_flags(sysroot, target, more))
+}
+
+/// What rustc is told for every crate.
+pub(crate) fn device_flags(sysroot: &Sysroot, target: Target, more: &[&str]) -> Vec<String> {
     let mut flags: Vec<_> = FLAGS.iter().chain(more).map(|&flag| flag.into()).collect();
     match target {
         Target::Nvidia(arch) => {
@@ -76,7 +81,7 @@ pub fn device_cargo(
         }
     }
     flags.extend(sysroot.rustc_flag());
-    inner_cargo(target_dir, &flags)
+    flags
 }
 
 /// Runs a cargo command that ends in rustc's arguments, adding those for a crate with kernels.

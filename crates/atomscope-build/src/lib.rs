@@ -26,6 +26,7 @@
 mod compile;
 mod error;
 mod flags;
+mod handler;
 mod home;
 mod outputs;
 mod packaged;
@@ -70,13 +71,14 @@ pub fn build() {
 pub struct Kernels {
     targets: Vec<String>,
     coarse_grained: bool,
+    features: Vec<String>,
 }
 
 impl Kernels {
     /// Starts with sm_70, which every supported GPU runs, and sm_90, which adds clusters and
     /// 16-byte atomics.
     pub fn new() -> Self {
-        Self { targets: Vec::new(), coarse_grained: false }.archs([70, 90])
+        Self { targets: Vec::new(), coarse_grained: false, features: Vec::new() }.archs([70, 90])
     }
 
     /// Replaces the architectures. Each is a compute capability: `90` is sm_90. The oldest is 70.
@@ -112,12 +114,20 @@ impl Kernels {
         self
     }
 
+    /// Turns on one of the crate's features for its own kernels alone. Not covered by semantic
+    /// versioning.
+    #[doc(hidden)]
+    pub fn __with_feature(mut self, feature: &str) -> Self {
+        self.features.push(feature.into());
+        self
+    }
+
     /// Compiles the kernels, and tells cargo when to do so again.
     ///
     /// If they do not compile, this prints rustc's errors and ends the build script with a
     /// failure status.
     pub fn build(self) {
-        if let Err(error) = script::run(&self.targets, self.coarse_grained) {
+        if let Err(error) = script::run(&self.targets, self.coarse_grained, &self.features) {
             eprintln!("{error}");
             std::process::exit(1);
         }

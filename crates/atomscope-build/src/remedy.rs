@@ -48,11 +48,6 @@ fn help(package: &str, printed: &str) -> Option<String> {
              the `libm` crate; otherwise define it in Rust."
                 .into()
         }
-        Some(_) if has("`#[panic_handler]` function required") => {
-            "device code needs a panic handler. `atomscope-kernel` has one, once the library \
-             uses that crate."
-                .into()
-        }
         None if has("--offline") || has("offline mode") => {
             "a build never downloads, and a dependency that only the device uses is missing. Run \
              `cargo fetch`, then build again."

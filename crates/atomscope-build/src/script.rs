@@ -21,7 +21,7 @@ const EXPORT_PTX: &str = "ATOMSCOPE_EXPORT_PTX";
 ///   the oldest, or else why there is none.
 /// - `ATOMSCOPE_CODE_OBJECTS`, a `&[(&str, Result<&[u8], &str>)]`: each AMD architecture with its
 ///   code object, or why there is none.
-pub(crate) fn run(targets: &[String], coarse_grained: bool) -> Result<()> {
+pub(crate) fn run(targets: &[String], coarse_grained: bool, more: &[String]) -> Result<()> {
     println!("cargo::rustc-check-cfg=cfg(atomscope_device, atomscope_root)");
     println!("cargo::rustc-check-cfg=cfg(atomscope_gfx, values(any()))");
     let as_error = |error| Error(format!("error: {error}"));
@@ -45,7 +45,7 @@ pub(crate) fn run(targets: &[String], coarse_grained: bool) -> Result<()> {
     let build = DeviceBuild {
         package: from_cargo("CARGO_PKG_NAME")?,
         directory: from_cargo("CARGO_MANIFEST_DIR")?.into(),
-        features: features.split_terminator(',').map(String::from).collect(),
+        features: features.split_terminator(',').map(String::from).chain(more.to_vec()).collect(),
         target_dir: shared_target_dir(&out_dir),
     };
     let embed = |variable: &str, expression: String| {

@@ -7,6 +7,7 @@ mod collecting;
 mod collectives;
 mod each_order;
 mod exact;
+mod handlers;
 mod histogram;
 mod lockstep;
 mod log;
