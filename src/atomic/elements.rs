@@ -37,7 +37,9 @@ impl<T: Float, Sp: Space> Atomic<T, Sp> {
         if const { backends::VECTORS_MIX_WITH_ELEMENTS }
             && let Some(vector) = Self::as_vector(cells)
         {
-            return vector.add(values, order, scope);
+            // Not `add`, which would refuse a width even where this branch is never taken.
+            vector.change::<Add, O, S, false>(values);
+            return;
         }
         // By index: with iterators the values go through the stack on a GPU.
         for i in 0..N {
@@ -59,7 +61,7 @@ impl<T: Float, Sp: Space> Atomic<T, Sp> {
         if const { backends::VECTORS_MIX_WITH_ELEMENTS }
             && let Some(vector) = Self::as_vector(cells)
         {
-            return vector.fetch_add(values, order, scope);
+            return vector.change::<Add, O, S, true>(values).old;
         }
         for i in 0..N {
             values[i] = cells[i].fetch_add(values[i], order, scope);
