@@ -116,9 +116,10 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
         let looks_free = || unsafe { dispatch::load::<_, (Relaxed, S, Sp)>(lock) } == 0;
         // SAFETY: as above.
         let take = || unsafe { dispatch::swap::<_, Taking<O, S, Sp>>(lock, 1) } == 0;
-        let (mut is_waiting, mut attempt) = (true, 0u32);
+        // The count steers no branch, so that a search can tell that a turn has changed nothing.
+        let (mut is_waiting, mut is_first, mut attempt) = (true, true, 0u32);
         loop {
-            if is_waiting && (attempt == 0 || looks_free()) && take() {
+            if is_waiting && (is_first || looks_free()) && take() {
                 let _guard = Guard::<O, S, Sp>(&self.lock, PhantomData);
                 section();
                 is_waiting = false;
@@ -127,7 +128,7 @@ impl<T: Pod, Sp: Space> Locked<T, Sp> {
                 return;
             }
             backends::back_off(attempt);
-            attempt = attempt.saturating_add(1);
+            (is_first, attempt) = (false, attempt.saturating_add(1));
         }
     }
 

@@ -27,6 +27,10 @@ pub struct Machine {
 // owners of each move together. Whoever maps memory promises that it is valid on any thread.
 unsafe impl Send for Machine {}
 
+// Its cells only cache what can be worked out again, and its trait objects are only read.
+impl std::panic::UnwindSafe for Machine {}
+impl std::panic::RefUnwindSafe for Machine {}
+
 impl Machine {
     /// Makes a machine with nothing allocated. It is cheap.
     ///

@@ -13,8 +13,6 @@ pub enum Error {
     Architecture { arch: u32 },
     /// `ty` has 16 bytes, and `arch` is older than sm_90.
     TooWide { ty: Type, arch: u32 },
-    /// `ty` has 16 bytes, which no AMD GPU accesses atomically.
-    TooWideForAmd { ty: Type },
     /// `operation` does not apply to `ty`.
     Type { operation: Operation, ty: Type },
     /// `operation` cannot have `order`, such as a load with `Release`.
@@ -27,6 +25,8 @@ pub enum Error {
     Log { ty: Type },
     /// `name` is not the name of any `what`; `valid` lists those that are.
     Name { what: &'static str, name: String, valid: String },
+    /// `ty` has 16 bytes, which no AMD GPU accesses atomically.
+    TooWideForAmd { ty: Type },
     /// The operand `role` of inline assembly should be `count` expressions, but is `given`.
     Operand { role: &'static str, count: usize, given: String },
 }
