@@ -14,7 +14,7 @@ use crate::window::Window;
 ///
 /// A claim is one relaxed fetch-and-add on rank 0, and may wait until that rank calls MPI.
 ///
-/// ```
+/// ```standalone_crate
 /// use atomscope_mpi::prelude::*;
 ///
 /// let universe = mpi::initialize().unwrap();

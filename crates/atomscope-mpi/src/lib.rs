@@ -1,6 +1,6 @@
 //! Atomics across the ranks of an MPI job, on MPI's one-sided operations.
 //!
-//! ```
+//! ```standalone_crate
 //! use atomscope_mpi::prelude::*;
 //!
 //! let universe = mpi::initialize().unwrap();

@@ -29,7 +29,7 @@ const CELLS: usize = 3;
 /// Locking acquires and unlocking releases, so its holder sees all that earlier holders did to any
 /// window.
 ///
-/// ```
+/// ```standalone_crate
 /// use atomscope_mpi::prelude::*;
 ///
 /// let universe = mpi::initialize().unwrap();

@@ -34,7 +34,7 @@ impl Team {
     ///
     /// The totals may come from a device, or from many threads:
     ///
-    /// ```
+    /// ```standalone_crate
     /// use atomscope_kernel::Executor;
     /// use atomscope_mpi::prelude::*;
     /// use atomscope_patterns::{ExactTotal, launch};

@@ -24,7 +24,7 @@ const READ_ELEMENTS: usize = 1 << 20;
 /// The ranks hold runs of `len.div_ceil(ranks)` elements in turn, until there are no more. It lends
 /// no reference to them, not even to its own rank's: a processor's atomics are not atomic to MPI's.
 ///
-/// ```
+/// ```standalone_crate
 /// use atomscope_mpi::prelude::*;
 ///
 /// let universe = mpi::initialize().unwrap();

@@ -48,7 +48,7 @@ impl<T: Element, M: Mode> Window<T, M> {
 
     /// As [`histogram`](Self::histogram), of keys of `u8`, `u16` or `u32`.
     ///
-    /// ```
+    /// ```standalone_crate
     /// use atomscope_kernel::Executor;
     /// use atomscope_mpi::prelude::*;
     ///

@@ -22,7 +22,7 @@ impl<T: Element, M: Mode> Window<T, M> {
     /// combined here first, and are then relaxed atomics like any other. All are complete when it
     /// returns. Its memory does not grow with their number.
     ///
-    /// ```
+    /// ```standalone_crate
     /// use atomscope_mpi::prelude::*;
     ///
     /// let universe = mpi::initialize().unwrap();

@@ -22,7 +22,7 @@ use crate::window::Window;
 /// results. They take a [`RemoteOrder`] and no scope, and return a `Result`. Each has taken effect
 /// at the element's rank when it returns.
 ///
-/// ```
+/// ```standalone_crate
 /// use atomscope_mpi::prelude::*;
 ///
 /// let universe = mpi::initialize().unwrap();

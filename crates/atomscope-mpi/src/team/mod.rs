@@ -40,7 +40,7 @@ pub enum Memory {
 /// for the other ranks, and serves their operations meanwhile. If that happens in a panic, or after
 /// an [`ErrorKind::Mpi`], it ends the whole job instead.
 ///
-/// ```
+/// ```standalone_crate
 /// use atomscope_mpi::prelude::*;
 ///
 /// let universe = mpi::initialize().unwrap();

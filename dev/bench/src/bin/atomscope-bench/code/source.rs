@@ -232,10 +232,10 @@ unsafe fn next(mut round: u32) -> u32 {
 
 #[inline(always)]
 unsafe fn shared() -> *mut u8 {
-    let (window, offset): (usize, usize);
+    let (window, offset): (*mut u8, usize);
     asm!("cvta.shared.u64 {}, 0;", out(reg64) window, options(pure, nomem, nostack));
     asm!("mov.u64 {}, atomscope_shared;", out(reg64) offset, options(pure, nomem, nostack));
-    window.wrapping_add(offset) as *mut u8
+    window.wrapping_add(offset)
 }
 "#;
 
