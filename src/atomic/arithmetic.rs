@@ -59,7 +59,10 @@ impl<T: Value, Sp: Space> Atomic<T, Sp> {
     }
 
     #[inline(always)]
-    pub(super) fn change<F: Op, O: Order, S: Scope, const RETURNS: bool>(&self, operand: T) -> Change<T>
+    pub(super) fn change<F: Op, O: Order, S: Scope, const RETURNS: bool>(
+        &self,
+        operand: T,
+    ) -> Change<T>
     where
         T: Supports<F>,
     {

@@ -49,7 +49,9 @@ pub(crate) fn steps(workspace: &Workspace, cargo_test: &dyn Fn() -> Command) -> 
             run_some_tests(&mut tests(&["gfx942"], &[]))
         }),
         step("GPU tests, on the stand-in for HIP", || {
-            let mut tests = tests(&KERNELS, &["on_gpu", "--skip", "nvidia"]);
+            // One at a time: when any thread waits, the stand-in runs every launch so far, and another
+            // test may have queued only the first of several that wait for each other.
+            let mut tests = tests(&KERNELS, &["on_gpu", "--skip", "nvidia", "--test-threads=1"]);
             run_some_tests(on_stand_in(&mut tests, &stand_in(workspace)))?;
             parity(&["--on", "gpu", "--filter", "f32 relaxed"])
         }),
