@@ -17,6 +17,7 @@ pub(crate) fn unknown(index: usize) -> usize {
 }
 
 /// No instruction combines a word from each lane.
+#[allow(clippy::extra_unused_type_parameters, reason = "every vendor has this signature")]
 #[inline(always)]
 pub(crate) fn reduce_words<F>(_mask: u32, _word: u32, _signed: bool) -> Option<u32> {
     None
