@@ -38,6 +38,7 @@ Usage: cargo xtask TASK
   package          Build the packages to publish, with their PTX, in target/package
   installs         Try those packages, and a git URL, as a new user would
   clients          Build each release's programs against today's libraries
+  other-compiler   Build and run an example with a second release of Rust
   semver [COMMIT]  Check the public API against COMMIT, or the last in .ci/released";
 
 fn main() -> ExitCode {
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
         ["gpu-bundle", "--rehearse"] => with_workspace(&|workspace| bundle::make(workspace, true)),
         ["installs"] => with_workspace(&installs::all),
         ["clients"] => with_workspace(&clients::all),
+        ["other-compiler"] => with_workspace(&clients::other_compiler),
         ["semver"] => with_workspace(&|workspace| semver::check(workspace, None)),
         ["semver", commit] => with_workspace(&|workspace| semver::check(workspace, Some(commit))),
         ["help" | "--help" | "-h"] => {

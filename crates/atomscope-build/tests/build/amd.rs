@@ -79,3 +79,35 @@ fn a_call_to_the_bitcode_that_is_not_inlined_fails_the_build() {
     let unfolded = compile("amd-unfolded", "atomscope_amd::fence(unsafe { *out } as u32)");
     assert!(unfolded.contains("needs_a_constant_order_and_scope"), "{unfolded}");
 }
+
+#[needs(amd)]
+#[test]
+fn an_atomic_of_sixteen_bytes_is_refused_with_the_remedy() {
+    let source = "use atomscope::prelude::*;
+        #[unsafe(no_mangle)] extern \"gpu-kernel\" fn kernel(cell: &Atomic<u128>) {
+            cell.store(1, Relaxed, Device);
+        }";
+    let scratch = Scratch::new("amd-wide", source).uses("atomscope", &[]);
+    let printed = scratch.compile_amd(Gfx::SAMPLE[0], false).unwrap_err();
+    assert!(printed.contains("no atomics of 16 bytes: use `atomscope::Locked<T>`"), "{printed}");
+}
+
+/// The same test on both sides of a barrier tempts the optimiser to copy it into each arm.
+#[needs(amd, clang)]
+#[test]
+fn a_barrier_is_not_copied() {
+    let source = "use atomscope_kernel::prelude::*;
+        atomscope_kernel::embed_ptx!();
+        #[kernel]
+        pub fn kernel(t: Ctx, cell: &Atomic<u32, Global>) {
+            let is_first = t.thread_id() == 0;
+            if is_first { cell.store(1, Relaxed, Device) }
+            t.barrier();
+            if is_first { cell.store(2, Relaxed, Device) }
+            t.barrier();
+            if is_first { cell.store(3, Relaxed, Device) }
+        }";
+    let scratch = Scratch::new("amd-barriers", source).uses("atomscope-kernel", &[]);
+    let object = scratch.compile_amd(Gfx::SAMPLE[0], false).unwrap();
+    assert_eq!(atomscope_testkit::clang::objdump(&object).matches("\ts_barrier").count(), 2);
+}
