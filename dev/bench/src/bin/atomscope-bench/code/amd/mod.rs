@@ -157,13 +157,15 @@ mod tests {
     use super::*;
 
     fn holds(coarse_grained: bool) {
+        let mut all = Vec::new();
         for &gfx in amd_archs() {
             let Judgement { calls, identical, faults } =
                 judge(gfx, coarse_grained, full()).unwrap();
-            println!("{gfx}: {identical} of {calls} calls are identical");
-            assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+            println!("{gfx}: {identical} of {calls} calls are identical, {} worse", faults.len());
             assert!(calls > 400 && identical > calls / 2);
+            all.extend(faults);
         }
+        assert!(all.is_empty(), "{}", all.join("\n"));
     }
 
     #[needs(amd, clang)]
