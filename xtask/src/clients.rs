@@ -9,14 +9,12 @@ use std::process::Command;
 
 use atomscope_build::internal::{Context, Error, Home, Result, capture, conda_create, run, write};
 
+use crate::installs::{COUNTS, INPUT};
 use crate::workspace::{Workspace, all_ok, cargo, command, copy, empty_directory, root, step};
 use crate::{semver, setup};
 
 /// A release of Rust besides the one at hand that conda-forge has.
 const OTHER_RUST: &str = "rust==1.96.0";
-
-const INPUT: &str = "abracadabra";
-const COUNTS: &str = "97 5\n98 2\n99 1\n100 1\n114 2\n";
 
 pub(crate) fn all(workspace: &Workspace) -> Result<()> {
     setup::device()?;

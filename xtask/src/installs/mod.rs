@@ -16,8 +16,8 @@ use crate::workspace::{Workspace, command, step};
 
 /// The new crate is a copy of this example.
 const EXAMPLE: &str = "example-histogram";
-const INPUT: &str = "abracadabra";
-const COUNTS: &str = "97 5\n98 2\n99 1\n100 1\n114 2\n";
+pub(crate) const INPUT: &str = "abracadabra";
+pub(crate) const COUNTS: &str = "97 5\n98 2\n99 1\n100 1\n114 2\n";
 
 /// A part of parity, since a quick unoptimised build of the simulator is slow.
 const PARITY: &str = "parity --on sim --json --filter fetch_xor";
