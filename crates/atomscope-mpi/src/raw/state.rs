@@ -3,6 +3,10 @@
 //! Left to itself, a rank that panics unwinds into `MPI_Finalize`, and waits there for ranks that
 //! are waiting for it. MPI deletes the attributes of `MPI_COMM_SELF` before that wait, so one of
 //! them is how we hear of it.
+//!
+//! A rank that exits without `MPI_Finalize` should be the launcher's to notice. MPICH's misses one
+//! now and then: if it collects the process before it sees the rank's socket close, it ends the job
+//! only for a death by a signal. So such a rank dies by one.
 
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
@@ -13,6 +17,7 @@ use std::{io, process, ptr, thread};
 
 use mpi::Threading;
 use mpi::ffi::{self, MPI_Comm};
+use mpi::topology::{Communicator, SimpleCommunicator};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -22,8 +27,12 @@ const PANICKED: c_int = 101;
 /// Set with either of the two below, so that each call reads only one.
 static UNUSABLE: AtomicBool = AtomicBool::new(false);
 static FINALIZED: AtomicBool = AtomicBool::new(false);
+/// The job is being ended already. MPICH's `MPI_Abort` runs the exit handlers.
+static ENDING: AtomicBool = AtomicBool::new(false);
 static FIRST_ERROR: OnceLock<Error> = OnceLock::new();
 static BEFORE_FINALIZE: OnceLock<fn()> = OnceLock::new();
+/// The id of this process, which a forked child does not share, and its rank.
+static IDENTITY: OnceLock<(u32, c_int)> = OnceLock::new();
 
 /// Has `MPI_Finalize` call this first, while MPI still works.
 pub(crate) fn before_finalize(tidy: fn()) {
@@ -55,6 +64,15 @@ pub(super) fn enter() -> Result<()> {
 }
 
 fn watch() -> Result<()> {
+    let world = SimpleCommunicator::world();
+    // Nobody waits for a lone rank, so it keeps its exit status.
+    if world.size() > 1 {
+        IDENTITY.get_or_init(|| (process::id(), world.rank()));
+        // SAFETY: the handler does not call `exit`, or MPI.
+        if unsafe { libc::atexit(on_exit) } != 0 {
+            return Err(Error::invalid("the C library has no room for another exit handler"));
+        }
+    }
     let (mut key, null) = (0, ptr::null_mut());
     // SAFETY: this thread may call MPI, and the callbacks read none of the null pointers.
     unsafe {
@@ -85,6 +103,19 @@ extern "C" fn on_finalize(_: MPI_Comm, _: c_int, _: *mut c_void, _: *mut c_void)
     FINALIZED.store(true, Relaxed);
     UNUSABLE.store(true, Relaxed);
     0
+}
+
+/// Any thread may exit, so this cannot call `MPI_Abort`.
+extern "C" fn on_exit() {
+    let Some(&(id, rank)) = IDENTITY.get() else { return };
+    if id != process::id() || is_finalized() || ENDING.load(Relaxed) {
+        return;
+    }
+    announce_end(rank, "exited without dropping MPI's `Universe`");
+    // SAFETY: it only signals this process.
+    unsafe { libc::raise(libc::SIGTERM) };
+    // The program handles or ignores that signal.
+    process::abort()
 }
 
 pub(crate) fn is_finalized() -> bool {
@@ -140,12 +171,17 @@ pub(crate) fn abort(cause: impl Display, status: c_int) -> ! {
     let mut rank = -1;
     // SAFETY: MPI has started and has not ended.
     unsafe { ffi::MPI_Comm_rank(ffi::RSMPI_COMM_WORLD, &mut rank) };
-    let message = format!("atomscope-mpi: ending the job: rank {rank} {cause}\n");
-    // A failure to say so must not keep the job alive.
-    let _ = io::stderr().write_all(message.as_bytes());
-    // A launcher that is told to abort drops what it has not yet read.
-    thread::sleep(std::time::Duration::from_millis(100));
+    announce_end(rank, cause);
     // SAFETY: as above.
     unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, status) };
     process::abort()
+}
+
+fn announce_end(rank: c_int, cause: impl Display) {
+    ENDING.store(true, Relaxed);
+    let message = format!("atomscope-mpi: ending the job: rank {rank} {cause}\n");
+    // A failure to say so must not keep the job alive.
+    let _ = io::stderr().write_all(message.as_bytes());
+    // A launcher that ends a job drops what it has not yet read.
+    thread::sleep(std::time::Duration::from_millis(100));
 }

@@ -10,12 +10,6 @@ use crate::spy;
 const PANICKED: [&str; 2] = ["the mesh is torn", "ending the job: rank 1 panicked"];
 const DYING: &str = "rank 1 dies here";
 
-/// What the launcher says depends on whether it or another rank notices first.
-fn announce_death() {
-    eprintln!("{DYING}");
-    std::thread::sleep(std::time::Duration::from_millis(100));
-}
-
 /// Rank 1 runs `fail`, and all others wait for a flag that it never sets.
 fn while_the_others_wait(team: &Team, fail: impl FnOnce(Remote<'_, u32>)) {
     let window = Window::<u32>::new(team, team.size() as usize, 0).unwrap();
@@ -60,7 +54,9 @@ fn a_panic_after_the_team_has_ended() {
 fn a_rank_is_killed() {
     ends_the_job(Sample { shared: 3, tcp: 2 }, &[DYING], |team| {
         while_the_others_wait(&team, |_| {
-            announce_death();
+            // What the launcher says depends on whether it or another rank notices first.
+            eprintln!("{DYING}");
+            std::thread::sleep(std::time::Duration::from_millis(100));
             // SAFETY: it only ends this process.
             unsafe { libc::raise(libc::SIGKILL) };
         });
@@ -69,11 +65,16 @@ fn a_rank_is_killed() {
 
 #[test]
 fn a_rank_exits() {
-    ends_the_job(Sample { shared: 2, tcp: 3 }, &[DYING], |team| {
-        while_the_others_wait(&team, |_| {
-            announce_death();
-            std::process::exit(3)
-        });
+    let phrases = ["ending the job: rank 1 exited without dropping MPI's `Universe`"];
+    ends_the_job(Sample { shared: 2, tcp: 3 }, &phrases, |team| {
+        while_the_others_wait(&team, |_| std::process::exit(3));
+    });
+}
+
+#[test]
+fn a_rank_exits_as_if_all_were_well() {
+    ends_the_job(Sample { shared: 3, tcp: 2 }, &["rank 1 exited"], |team| {
+        while_the_others_wait(&team, |_| std::process::exit(0));
     });
 }
 
