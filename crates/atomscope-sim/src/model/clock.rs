@@ -3,7 +3,12 @@
 //! A clock is a persistent Patricia trie. Copies share their nodes, so a copy is one pointer, and a
 //! join visits only the parts in which two clocks differ. A leaf has the times of one block: of its
 //! 32 teams as wholes, and then of single threads. Or it has the last operations of 32 streams.
+//!
+//! A barrier's counter has a clock that every block adds to, and they all hold copies of it from
+//! different moments. Those differ nearly everywhere, so nodes say which [`Moment`] they are from,
+//! and a join takes the later with no visit.
 
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use super::ThreadId;
@@ -31,6 +36,39 @@ pub(crate) struct Branch {
     key: u64,
     bit: u64,
     children: [Clock; 2],
+    /// When this was all that a growing clock had under these keys.
+    moment: OnceCell<Moment>,
+}
+
+/// One step in the life of a clock that only grows.
+#[derive(Clone, Debug)]
+pub(super) struct Moment {
+    /// The latest step. Its address tells one life from another.
+    latest: Rc<Cell<u64>>,
+    step: u64,
+}
+
+impl Moment {
+    /// Marks the new nodes of a clock that has grown since `earlier`. Only one copy of a clock can
+    /// carry on its life, and any other starts one of its own.
+    pub(super) fn after(earlier: Option<Self>, clock: &Clock) -> Option<Self> {
+        let Clock::Branch(_) = clock else { return earlier };
+        let own = earlier.filter(|earlier| earlier.step == earlier.latest.get());
+        let latest = own.map(|earlier| earlier.latest).unwrap_or_default();
+        latest.set(latest.get() + 1);
+        let moment = Self { step: latest.get(), latest };
+        moment.mark(clock);
+        Some(moment)
+    }
+
+    fn mark(&self, clock: &Clock) {
+        if let Clock::Branch(branch) = clock
+            && branch.moment.get().is_none()
+        {
+            branch.moment.get_or_init(|| self.clone());
+            branch.children.iter().for_each(|child| self.mark(child));
+        }
+    }
 }
 
 impl Leaf {
@@ -163,7 +201,7 @@ impl Clock {
             Self::Leaf(leaf) if leaf.key == key => raise(&mut Rc::make_mut(leaf).times),
             Self::Branch(branch) if branch.holds(key) => {
                 let side = branch.side(key);
-                Rc::make_mut(branch).children[side].raise(key, first, mask, time);
+                Branch::child_mut(branch, side).raise(key, first, mask, time);
             }
             _ => {
                 let mut leaf = Leaf { key, times: Vec::new() };
@@ -184,6 +222,22 @@ impl Clock {
 }
 
 impl Branch {
+    fn node(key: u64, bit: u64, children: [Clock; 2]) -> Clock {
+        Clock::Branch(Rc::new(Self { key, bit, children, moment: OnceCell::new() }))
+    }
+
+    fn child_mut(this: &mut Rc<Self>, side: usize) -> &mut Clock {
+        let branch = Rc::make_mut(this);
+        branch.moment.take();
+        &mut branch.children[side]
+    }
+
+    /// Whether this is from no earlier a moment than `other`, if both are from one life.
+    fn is_later_than(&self, other: &Self) -> Option<bool> {
+        let (own, other) = (self.moment.get()?, other.moment.get()?);
+        Rc::ptr_eq(&own.latest, &other.latest).then_some(own.step >= other.step)
+    }
+
     #[inline]
     fn holds(&self, key: u64) -> bool {
         (self.key ^ key) >> 1 < self.bit
@@ -211,7 +265,7 @@ fn siblings(a: Clock, b: Clock) -> Clock {
         (Some((key, _)), Some((other, _))) => {
             let bit = 1 << (key ^ other).ilog2();
             let children = if key & bit == 0 { [a, b] } else { [b, a] };
-            Clock::Branch(Rc::new(Branch { key, bit, children }))
+            Branch::node(key, bit, children)
         }
         (Some(_), None) => a,
         (None, _) => b,
@@ -232,10 +286,14 @@ fn joined(a: &Clock, b: &Clock) -> Clock {
             _ => L(Rc::new(x.joined(y))),
         },
         (B(x), B(y)) if x.bit == y.bit && x.holds(y.key) => {
-            match [0, 1].map(|side| joined(&x.children[side], &y.children[side])) {
+            if let Some(is_later) = x.is_later_than(y) {
+                return if is_later { a } else { b }.clone();
+            }
+            let child = |side: usize| joined(&x.children[side], &y.children[side]);
+            match [child(0), child(1)] {
                 children if x.has(&children) => a.clone(),
                 children if y.has(&children) => b.clone(),
-                children => B(Rc::new(Branch { key: x.key, bit: x.bit, children })),
+                children => Branch::node(x.key, x.bit, children),
             }
         }
         (B(x), _) if let Some(side) = x.encloses(b) => joined_under(x, side, b),
@@ -248,7 +306,7 @@ fn joined_under(branch: &Rc<Branch>, side: usize, other: &Clock) -> Clock {
     let child = joined(&branch.children[side], other);
     let mut branch = branch.clone();
     if !child.is(&branch.children[side]) {
-        Rc::make_mut(&mut branch).children[side] = child;
+        *Branch::child_mut(&mut branch, side) = child;
     }
     Clock::Branch(branch)
 }
@@ -265,13 +323,17 @@ mod tests {
         let threads: Vec<_> = (0..60)
             .map(|_| ThreadId::new(rng.u32(..2), rng.u32(1..3), rng.u32(..5)).plus(rng.usize(..99)))
             .collect();
-        let mut clocks = vec![(Clock::default(), HashMap::<ThreadId, u32>::new()); 6];
-        for _ in 0..1500 {
+        let mut clocks = vec![(Clock::default(), HashMap::<ThreadId, u32>::new(), None); 6];
+        for _ in 0..6000 {
             let other = clocks[rng.usize(..6)].clone();
-            let (clock, map) = &mut clocks[rng.usize(..6)];
+            let (clock, map, moment) = &mut clocks[rng.usize(..6)];
             let added = match rng.u8(..20) {
                 0 => {
-                    (*clock, *map) = Default::default();
+                    (*clock, *map, *moment) = Default::default();
+                    HashMap::new()
+                }
+                6 | 7 => {
+                    (*clock, *map, *moment) = other;
                     HashMap::new()
                 }
                 1..6 => {
@@ -284,6 +346,9 @@ mod tests {
                     HashMap::from([(thread, time)])
                 }
             };
+            if rng.bool() {
+                *moment = Moment::after(moment.take(), clock);
+            }
             for (thread, time) in added {
                 let known = map.entry(thread).or_default();
                 *known = time.max(*known);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::clock::Moment;
 use super::lanes::LaneMask;
 use super::{Clock, Level, ThreadId};
 
@@ -44,6 +45,8 @@ struct Merged {
     level: Level,
     first_thread: ThreadId,
     clock: Clock,
+    /// Set once it has more than one release.
+    moment: Option<Moment>,
 }
 
 impl Heads {
@@ -74,12 +77,16 @@ impl Heads {
             return;
         }
         let all = Rc::make_mut(self.0.get_or_insert_default());
-        let index = index.unwrap_or_else(|| {
+        if let Some(index) = index {
+            let Merged { clock, moment, .. } = &mut all[index];
+            head.add_to(clock);
+            *moment = Moment::after(moment.take(), clock);
+        } else {
+            let mut clock = Clock::default();
+            head.add_to(&mut clock);
             all.retain(|m| m.level >= Level::Device || residents.contains(&m.first_thread));
-            all.push(Merged { level, first_thread, clock: Clock::default() });
-            all.len() - 1
-        });
-        head.add_to(&mut all[index].clock);
+            all.push(Merged { level, first_thread, clock, moment: None });
+        }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
