@@ -11,6 +11,7 @@ const HELD_SHARE: u32 = 32;
 
 impl Scheduler {
     /// A cluster, and a warp of it that can run.
+    #[inline]
     pub(super) fn pick(&mut self) -> (usize, usize) {
         let rng = &mut self.world.rng;
         loop {

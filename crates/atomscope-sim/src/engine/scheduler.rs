@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use super::Command;
+use super::epoch::Epoch;
 use super::stall::Patience;
 use super::starts::Order;
 use super::streams::Streams;
@@ -72,6 +73,7 @@ pub(crate) struct Scheduler {
     pub(super) held: Option<ThreadId>,
     /// The count of pages, and of steps, at which the checker's memory is next added up.
     pub(super) census: (u64, u64),
+    pub(super) epoch: Option<Epoch>,
 }
 
 impl Scheduler {
@@ -88,6 +90,7 @@ impl Scheduler {
             shapes: Vec::new(),
             held: None,
             census: (0, 0),
+            epoch: None,
         }
     }
 
@@ -95,8 +98,8 @@ impl Scheduler {
     pub(crate) fn advance(&mut self, work: Work, steps: u64) -> Result<Progress, Error> {
         let events = self.streams.events(work)?;
         let progress = self.run(&events, steps).inspect_err(|_| self.rest())?;
-        if progress == Progress::Done && self.streams.host_waited(&events) {
-            self.rest();
+        if progress == Progress::Done {
+            if self.streams.host_waited(&events) { self.rest() } else { self.age() }
         }
         Ok(progress)
     }
@@ -116,6 +119,7 @@ impl Scheduler {
         self.warps = 0;
         self.held = None;
         self.census = (0, 0);
+        self.epoch = None;
         self.streams.clear(self.world.now());
         self.world.forget_accesses();
     }
@@ -185,9 +189,9 @@ impl Scheduler {
                 self.world.config.step_limit
             )));
         }
-        if !cluster.ready().contains(&warp) {
-            self.held.take_if(|held| *held == cluster.first_thread(warp));
-        }
+        self.held.take_if(|held| {
+            *held == cluster.first_thread(warp) && !cluster.ready().contains(&warp)
+        });
         if cluster.ready().is_empty() { self.retire(index, position) } else { Ok(()) }
     }
 

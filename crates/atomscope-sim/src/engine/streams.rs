@@ -1,7 +1,8 @@
 //! Streams and events, and the order that they put between operations.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
+use super::times::Times;
 use super::{Queued, Transfer};
 use crate::model::Clock;
 use crate::{Error, Event, Stream, Work};
@@ -23,8 +24,7 @@ struct Queue {
     /// Those not yet started, each with what the host had waited for when it was queued.
     commands: VecDeque<(Command, Clock)>,
     issued: u64,
-    /// When each finished command did.
-    times: Vec<u64>,
+    times: Times,
     is_busy: bool,
     /// What precedes its next command.
     clock: Clock,
@@ -33,11 +33,13 @@ struct Queue {
     /// Its clock after each of its latest commands, back to when the machine was last at rest.
     marks: Vec<Clock>,
     last_operation: Option<u32>,
+    /// Whether it is in [`Streams::unawaited`].
+    is_unawaited: bool,
 }
 
 impl Queue {
     fn finished(&self) -> u64 {
-        self.times.len() as u64
+        self.times.count()
     }
 }
 
@@ -46,10 +48,16 @@ pub(crate) struct Streams {
     queues: Vec<Queue>,
     /// Those that have had a command since the machine was last at rest.
     used: Vec<Stream>,
-    /// Those with commands that have not started.
-    waiting: Vec<Stream>,
+    /// Those whose last command the host may not have waited for.
+    unawaited: Vec<Stream>,
+    /// Those whose next command can start.
+    startable: Vec<Stream>,
+    /// Those whose next command waits for an event: its stream and its position, and then their own.
+    blocked: BTreeSet<(u32, u64, u32)>,
     /// What the host has waited for.
     host: Clock,
+    /// How many commands have been queued since times were last dropped.
+    timed: usize,
 }
 
 impl Streams {
@@ -81,15 +89,31 @@ impl Streams {
     pub(crate) fn push(&mut self, stream: Stream, command: Command) -> Result<(), Error> {
         self.device(stream)?;
         let queue = &mut self.queues[stream.0 as usize];
-        if queue.commands.is_empty() {
-            if queue.marks.is_empty() && !queue.is_busy {
-                self.used.push(stream);
-            }
-            self.waiting.push(stream);
+        let is_first = queue.commands.is_empty() && !queue.is_busy;
+        if is_first && queue.marks.is_empty() {
+            self.used.push(stream);
+        }
+        if !std::mem::replace(&mut queue.is_unawaited, true) {
+            self.unawaited.push(stream);
         }
         queue.commands.push_back((command, self.host.clone()));
         queue.issued += 1;
+        self.timed += 1;
+        if is_first {
+            self.line_up(stream);
+        }
         Ok(())
+    }
+
+    /// Files a stream that is not busy by what its next command waits for.
+    fn line_up(&mut self, stream: Stream) {
+        match self.queue(stream).commands.front() {
+            None | Some((Command::Pause { is_resumed: false }, _)) => {}
+            Some(&(Command::Wait(event), _)) if !self.has_passed(event) => {
+                self.blocked.insert((event.stream.0, event.position, stream.0));
+            }
+            Some(_) => self.startable.push(stream),
+        }
     }
 
     /// Lets the pause that ends at `event` pass, unless it has been dropped.
@@ -97,8 +121,11 @@ impl Streams {
         self.validate(event)?;
         let queue = &mut self.queues[event.stream.0 as usize];
         let index = queue.commands.len().checked_sub((queue.issued - event.position) as usize + 1);
-        if let Some((Command::Pause { is_resumed }, _)) = index.map(|i| &mut queue.commands[i]) {
-            *is_resumed = true;
+        if let Some((Command::Pause { is_resumed }, _)) = index.map(|i| &mut queue.commands[i])
+            && !std::mem::replace(is_resumed, true)
+            && (index == Some(0) && !queue.is_busy)
+        {
+            self.line_up(event.stream);
         }
         Ok(())
     }
@@ -109,7 +136,7 @@ impl Streams {
     }
 
     pub(super) fn has_launches(&self) -> bool {
-        let mut commands = self.waiting.iter().flat_map(|&stream| &self.queue(stream).commands);
+        let mut commands = self.unawaited.iter().flat_map(|&stream| &self.queue(stream).commands);
         commands.any(|(command, _)| matches!(command, Command::Launch(_)))
     }
 
@@ -147,8 +174,35 @@ impl Streams {
 
     /// When an event passed, if it has.
     pub(crate) fn time_of(&self, event: Event) -> Option<u64> {
-        let times = &self.queues.get(event.stream.0 as usize)?.times;
-        event.position.checked_sub(1).map_or(Some(0), |index| times.get(index as usize).copied())
+        self.queues.get(event.stream.0 as usize)?.times.at(event.position)
+    }
+
+    /// Drops the times of all events but these, if enough have piled up to be worth it.
+    pub(crate) fn keep_times(&mut self, events: impl Iterator<Item = Event>) {
+        if self.timed < 4096 + self.queues.len() {
+            return;
+        }
+        let wanted: BTreeSet<_> = events.map(|event| (event.stream.0, event.position)).collect();
+        for (stream, queue) in (0..).zip(&mut self.queues) {
+            queue.times.keep(wanted.range((stream, 0)..=(stream, u64::MAX)).map(|&(_, at)| at));
+        }
+        self.timed = 0;
+    }
+
+    pub(super) fn used(&self) -> &[Stream] {
+        &self.used
+    }
+
+    /// How far each of those has got, and the last operation of each that has had any.
+    pub(super) fn progress(&self) -> (Vec<Event>, Vec<(Stream, u32)>) {
+        let reached = |&stream: &Stream| Event { stream, position: self.queue(stream).finished() };
+        let last = |&stream: &Stream| Some((stream, self.queue(stream).last_operation?));
+        (self.used.iter().map(reached).collect(), self.used.iter().filter_map(last).collect())
+    }
+
+    /// Whether an operation precedes all that the host queues from now on.
+    pub(super) fn host_follows(&self, stream: Stream, operation: u32) -> bool {
+        self.host.knows_operation(stream.0, operation)
     }
 
     /// What precedes an event that has passed.
@@ -168,22 +222,13 @@ impl Streams {
         &mut self,
         rng: &mut fastrand::Rng,
     ) -> Option<(Stream, Command, Clock)> {
-        let can_start = |stream: &Stream| match self.queue(*stream).commands.front() {
-            _ if self.queue(*stream).is_busy => false,
-            Some((Command::Wait(event), _)) => self.has_passed(*event),
-            Some((Command::Pause { is_resumed }, _)) => *is_resumed,
-            front => front.is_some(),
-        };
-        let startable: Vec<_> = self.waiting.iter().copied().filter(can_start).collect();
-        let stream = rng.choice(startable)?;
+        let index = rng.choice(0..self.startable.len())?;
+        let stream = self.startable.swap_remove(index);
         let (command, mut clock) = self.queues[stream.0 as usize].commands.pop_front()?;
         if let Command::Wait(event) = command {
             clock.join(&self.clock_at(event));
         }
         let queue = &mut self.queues[stream.0 as usize];
-        if queue.commands.is_empty() {
-            self.waiting.retain(|&other| other != stream);
-        }
         queue.is_busy = true;
         queue.clock.join(&clock);
         match command {
@@ -209,8 +254,12 @@ impl Streams {
             queue.early = queue.clock.clone();
         }
         queue.marks.push(queue.clock.clone());
-        queue.times.push(now);
+        queue.times.end_until(queue.finished() + 1, now);
         queue.is_busy = false;
+        let passed = (stream.0, 0, 0)..=(stream.0, queue.finished(), u32::MAX);
+        self.startable
+            .extend(self.blocked.extract_if(passed, |_| true).map(|(.., own)| Stream(own)));
+        self.line_up(stream);
     }
 
     /// Lets events that have passed precede what the host queues next. Returns whether the machine
@@ -220,11 +269,16 @@ impl Streams {
             self.host.join(&self.clock_at(event));
             self.drop_marks_before(event);
         }
-        self.used.iter().all(|&stream| {
-            let queue = self.queue(stream);
-            queue.finished() == queue.issued
-                && queue.last_operation.is_none_or(|last| self.host.knows_operation(stream.0, last))
-        })
+        while let Some(&stream) = self.unawaited.last() {
+            let queue = &mut self.queues[stream.0 as usize];
+            let is_known = |last| self.host.knows_operation(stream.0, last);
+            if queue.finished() < queue.issued || !queue.last_operation.is_none_or(is_known) {
+                return false;
+            }
+            queue.is_unawaited = false;
+            self.unawaited.pop();
+        }
+        true
     }
 
     /// Drops the clocks of a stream's commands before one that the host has waited for, since all
@@ -233,14 +287,18 @@ impl Streams {
         if self.queue(event.stream).marks.len() < 1024 {
             return;
         }
-        let commands = self.waiting.iter().flat_map(|&stream| &self.queue(stream).commands);
+        let commands = self.unawaited.iter().flat_map(|&stream| &self.queue(stream).commands);
         let awaited = commands.filter_map(|(command, _)| match command {
             Command::Wait(other) if other.stream == event.stream => Some(other.position),
             _ => None,
         });
-        let first = awaited.fold(event.position, u64::min);
+        self.drop_marks(Event { position: awaited.fold(event.position, u64::min), ..event });
+    }
+
+    /// Drops the clocks of a stream's commands before an event that has passed.
+    pub(super) fn drop_marks(&mut self, event: Event) {
         let queue = &mut self.queues[event.stream.0 as usize];
-        let kept = (queue.finished() - first) as usize + 1;
+        let kept = (queue.finished() - event.position) as usize + 1;
         queue.marks.drain(..queue.marks.len().saturating_sub(kept));
     }
 
@@ -249,10 +307,10 @@ impl Streams {
         for stream in self.used.drain(..) {
             let queue = &mut self.queues[stream.0 as usize];
             let Queue { device, issued, mut times, .. } = std::mem::take(queue);
-            times.resize(issued as usize, now);
+            times.end_until(issued, now);
             *queue = Queue { device, issued, times, ..Queue::default() };
         }
-        self.waiting.clear();
+        (self.unawaited, self.startable, self.blocked) = Default::default();
         self.host = Clock::default();
     }
 }

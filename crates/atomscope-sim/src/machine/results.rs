@@ -3,7 +3,7 @@
 use super::Machine;
 use crate::memory::Purpose;
 use crate::model::Loss;
-use crate::{Array, Counters, Error, Finding, Reads};
+use crate::{Array, Counters, Error, Event, Finding, Reads};
 
 impl Machine {
     /// Gives the allocation that starts at `address` a name for reports, such as "argument 2".
@@ -56,6 +56,13 @@ impl Machine {
         let mut losses = std::mem::take(&mut world.ledger.losses);
         losses.add_if(std::mem::take(&mut world.reporter.has_overflowed), Loss::Findings);
         losses.words(&world.ledger.limits)
+    }
+
+    /// Lets the machine drop the [time](Self::event_time) of each event that has passed, but for
+    /// these, so that it does not grow with each command. Any other may then get a later time.
+    /// Most calls return at once.
+    pub fn keep_event_times(&mut self, events: impl IntoIterator<Item = Event>) {
+        self.scheduler.streams.keep_times(events.into_iter());
     }
 
     /// Starts to record what threads read, for [`take_reads`](Self::take_reads). It is slow.

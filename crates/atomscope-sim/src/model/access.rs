@@ -1,5 +1,7 @@
 //! One access, and what precedes it.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::lanes::LaneMask;
@@ -19,8 +21,9 @@ pub(crate) struct Conflict {
 /// The checker's state that belongs to no thread and to no cell.
 #[derive(Debug)]
 pub(crate) struct Ledger {
-    /// The stream of each operation since the machine was last at rest.
+    /// The stream of each operation from `first` on. Those before it precede all that is to come.
     streams: Vec<u32>,
+    first: u32,
     pub rng: fastrand::Rng,
     pub allow_stale: bool,
     /// Found and not yet reported.
@@ -42,7 +45,8 @@ impl Ledger {
     pub(crate) fn new(rng: fastrand::Rng, limits: Limits) -> Self {
         let (conflicts, seen, losses) = Default::default();
         Self {
-            streams: vec![0],
+            streams: Vec::new(),
+            first: 1,
             rng,
             allow_stale: true,
             conflicts,
@@ -69,11 +73,26 @@ impl Ledger {
 
     /// Numbers a launch or a copy, unless there are too many.
     pub(crate) fn start_operation(&mut self, stream: u32) -> Option<u32> {
-        let operation = self.streams.len();
-        (operation < ThreadId::MAX_OPERATIONS).then(|| {
+        let operation = self.operations().end;
+        ((operation as usize) < ThreadId::MAX_OPERATIONS).then(|| {
             self.streams.push(stream);
-            operation as u32
+            operation
         })
+    }
+
+    /// The operations that an access could still race with.
+    pub(crate) fn operations(&self) -> Range<u32> {
+        self.first..self.first + self.streams.len() as u32
+    }
+
+    /// Lets the operations before `first` precede every later access.
+    pub(crate) fn settle_before(&mut self, first: u32) {
+        self.streams.drain(..(first - self.first) as usize);
+        self.first = first;
+    }
+
+    fn stream_of(&self, operation: u32) -> Option<u32> {
+        operation.checked_sub(self.first).map(|index| self.streams[index as usize])
     }
 
     #[cold]
@@ -136,12 +155,15 @@ impl Accessor<'_> {
 
     #[inline(never)]
     fn follows(&self, operation: u32) -> bool {
-        self.clock.knows_operation(self.ledger.streams[operation as usize], operation)
+        self.ledger
+            .stream_of(operation)
+            .is_none_or(|stream| self.clock.knows_operation(stream, operation))
     }
 
-    /// The stream of the operation that made `stamp`.
-    pub(super) fn stream_of(&self, stamp: Stamp) -> u32 {
-        self.ledger.streams[stamp.thread.operation() as usize]
+    /// Whether `earlier` is of another stream than this access, and may yet be raced with.
+    pub(super) fn is_beside(&self, earlier: Stamp) -> bool {
+        let stream = |stamp: Stamp| self.ledger.stream_of(stamp.thread.operation());
+        stream(earlier).is_some() && stream(earlier) != stream(self.stamp)
     }
 
     /// Whether `earlier` is so far in the past that it is not worth remembering.

@@ -313,7 +313,7 @@ impl Shadow {
             let mut older = self.transfers.drain(..access.ledger.limits.transfers);
             self.dropped = older.next_back().map(|(_, stamp)| stamp).unwrap_or_default();
         }
-        self.latest.retain(|&other| access.stream_of(other) != access.stream_of(access.stamp));
+        self.latest.retain(|&other| access.is_beside(other));
         self.latest.push(access.stamp);
         self.transfers.push((bytes, access.stamp));
     }

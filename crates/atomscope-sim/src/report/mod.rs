@@ -117,8 +117,9 @@ pub(crate) struct Reporter {
     pub reads: Option<Reads>,
     /// Whether a finding was left out for want of room.
     pub has_overflowed: bool,
-    /// From number 1.
+    /// From number 1, but for as many as are `settled`.
     operations: Vec<Operation>,
+    settled: usize,
     sites: Vec<Site>,
     /// By kernel, instruction and chain of calls.
     site_ids: FxHashMap<(*const (), Spot, u64), SiteId>,
@@ -149,6 +150,7 @@ impl Reporter {
     /// Drops the numbers of operations and sites, which no record may hold any more.
     pub(crate) fn forget_places(&mut self) {
         self.operations.clear();
+        self.settled = 0;
         self.sites.clear();
         self.reads.iter_mut().for_each(|reads| reads.places.clear());
         self.site_ids.clear();
@@ -160,8 +162,14 @@ impl Reporter {
         self.operations.push(operation);
     }
 
+    /// Drops the operations before `first`, with which nothing can race any more.
+    pub(crate) fn settle_before(&mut self, first: u32) {
+        self.operations.drain(..first as usize - 1 - self.settled);
+        self.settled = first as usize - 1;
+    }
+
     fn operation(&self, thread: ThreadId) -> &Operation {
-        &self.operations[thread.operation() as usize - 1]
+        &self.operations[thread.operation() as usize - 1 - self.settled]
     }
 
     /// Numbers an instruction. `path` tells chains of calls apart, and `trail` lists this one.

@@ -96,6 +96,38 @@ fn one_stream_runs_in_order() {
 }
 
 #[test]
+fn a_machine_that_is_never_idle_drops_old_work_but_no_race_and_no_wanted_time() {
+    let mut host = Host::new();
+    let (module, launch) = (host.load(INCREMENT), Launch::new([1; 3], [1; 3]));
+    let (machine, words) = (&mut host.machine, [host.buffer, host.buffer + 4]);
+    let increment = |machine: &mut Machine, stream, word| {
+        machine.launch(stream, module, "test", &launch, &parameters(word, 0)).unwrap();
+        machine.record(stream).unwrap()
+    };
+    // The host never waits for this, so nothing may be dropped until it has.
+    let stray = machine.create_stream(0).unwrap();
+    increment(machine, stray, host.buffer + 8);
+    let mut events = [0, 1].map(|side| increment(machine, host.streams[side], words[side]));
+    machine.run(u64::MAX).unwrap();
+    let (first, time) = (events[0], machine.event_time(events[0]));
+    for round in 0..12_000 {
+        let side = round % 2;
+        machine.synchronize(events[side]).unwrap();
+        events[side] = increment(machine, host.streams[side], words[side]);
+        machine.keep_event_times([first]);
+        if round == 5000 || round == 11_999 {
+            assert_eq!(machine.take_findings(), []);
+            let word = if round == 5000 { host.buffer + 8 } else { words[1 - side] };
+            events[side] = increment(machine, host.streams[side], word);
+            machine.run(u64::MAX).unwrap();
+            assert_says(&machine.take_findings()[0], &["different streams"]);
+            machine.synchronize(stray).unwrap();
+        }
+    }
+    assert_eq!((machine.event_time(first), time.is_some()), (time, true));
+}
+
+#[test]
 fn kernels_hand_over_what_precedes_them_to_what_follows() {
     let mut host = Host::new();
     host.launch(0, WAIT);
