@@ -195,13 +195,29 @@ impl Memory {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_at_or_before(&self, address: u64) -> Option<usize> {
         self.regions.partition_point(|(base, _)| *base <= address).checked_sub(1)
     }
 
     pub(crate) fn at_or_before(&self, address: u64) -> Option<&Region> {
-        self.index_at_or_before(address).map(|index| &*self.regions[index].1)
+        self.find(address).map(|(_, region)| region)
+    }
+
+    /// The same, with a number that holds until a region is made or freed.
+    #[inline(always)]
+    pub(crate) fn find(&self, address: u64) -> Option<(usize, &Region)> {
+        self.index_at_or_before(address).map(|index| (index, &*self.regions[index].1))
+    }
+
+    /// The region of that number, for an access that the checker may record.
+    #[inline]
+    pub(crate) fn numbered(&mut self, number: usize, is_checked: bool) -> &mut Region {
+        let region = &mut *self.regions[number].1;
+        if is_checked && region.shadow.is_blank() {
+            self.checked.push(region.base);
+        }
+        region
     }
 
     /// The last region that starts at or before `address`.
@@ -213,12 +229,7 @@ impl Memory {
     /// The same, for an access that the checker will record.
     #[inline]
     pub(crate) fn checked_mut(&mut self, address: u64) -> Option<&mut Region> {
-        let index = self.index_at_or_before(address)?;
-        let region = &mut *self.regions[index].1;
-        if region.shadow.is_blank() {
-            self.checked.push(region.base);
-        }
-        Some(region)
+        self.index_at_or_before(address).map(|index| self.numbered(index, true))
     }
 
     /// About how many bytes the checker's records take.

@@ -46,6 +46,18 @@ impl Written {
         was_unwritten
     }
 
+    /// The marks of the bytes from `offset` on.
+    #[inline]
+    pub(crate) fn marks_from(&self, offset: usize) -> &[u8] {
+        &self.marks[offset..]
+    }
+
+    /// Whether some marks show all of an element as written, so that no access would change them.
+    #[inline(always)]
+    pub(crate) fn holds<const N: usize>(marks: &[u8], index: usize) -> bool {
+        marks.as_chunks::<N>().0.get(index) == Some(&[WRITTEN; N])
+    }
+
     /// The first of these bytes that was updated from garbage, and an atomic that did such.
     pub(crate) fn garbage_in(&self, bytes: Range<usize>) -> Option<(usize, &Place)> {
         let updater = self.updater.as_ref()?;

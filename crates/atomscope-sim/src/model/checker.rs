@@ -124,6 +124,15 @@ impl Checker<'_> {
         }
     }
 
+    /// Records, or else returns `false`, a read by each lane of a team of what is in memory. `stamp`
+    /// and `span` are the first lane's, and each other lane reads the next element.
+    #[inline]
+    pub(crate) fn try_sweep(&mut self, stamp: Stamp, span: Span) -> bool {
+        let (clock, vantage) = (self.clocks.common(), self.vantage);
+        let access = &mut Accessor { stamp, clock, vantage, ledger: self.ledger };
+        stamp.is_weak() && self.shadow.try_sweep(access, span)
+    }
+
     /// Records a read as the one before it was, or returns `false`.
     #[inline(always)]
     pub(crate) fn follow(&mut self, stamp: Stamp, span: Span) -> bool {
@@ -182,6 +191,14 @@ impl Checker<'_> {
         let is_plain = stamp.is_weak() || !self.semantics.releases && self.clocks.is_plain();
         let (shadow, mut access) = self.access(stamp);
         is_plain && shadow.try_write(&mut access, span.0, span.1, old)
+    }
+
+    /// As [`Self::try_write`], for an update that follows a peer's in a page that nothing has read.
+    /// It is what counting comes to, and needs no clock.
+    #[inline(always)]
+    pub(crate) fn try_update(&mut self, stamp: Stamp, span: Span, old: u64) -> bool {
+        (self.ledger.is_brief() && !self.semantics.releases && self.clocks.is_plain())
+            && self.shadow.try_update(stamp, span, old)
     }
 
     /// Picks the write that a read takes. After it comes [`Self::finish_read`], or for an `update`

@@ -33,6 +33,7 @@ mod limits;
 mod page;
 mod shadow;
 mod stamp;
+mod sweeps;
 mod sync;
 
 pub(crate) use access::{Accessor, Conflict, Ledger, Vantage};

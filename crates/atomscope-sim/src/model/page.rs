@@ -61,6 +61,13 @@ impl Page {
         Box::new(Self { shift: 3, bytes, reads, crowd: None, writes, histories, unused_histories })
     }
 
+    /// Gives a new page one read of each of its elements.
+    pub(super) fn set_reads(&mut self, size: usize, read: impl Fn(usize) -> Stamp) {
+        self.shift = self.shift.min(size.ilog2());
+        let element = |cell: usize| (cell << self.shift) / size;
+        self.reads[0] = (0..self.bytes >> self.shift).map(element).map(read).collect();
+    }
+
     #[inline]
     pub(super) fn cell_bytes(&self) -> usize {
         1 << self.shift
@@ -158,6 +165,25 @@ impl Page {
         if let Some(index) = std::mem::replace(self.slot_mut(cell), Slot { stamp, old }).history() {
             self.histories[index].clear();
             self.unused_histories.push(index);
+        }
+    }
+
+    /// Puts an update of one whole cell in the place of a peer's, if there is no read to check.
+    #[inline(always)]
+    pub(super) fn try_update(
+        &mut self,
+        stamp: Stamp,
+        (offset, size): (usize, usize),
+        old: u64,
+    ) -> bool {
+        let is_usual =
+            self.shift == size.ilog2() && self.reads[0].is_empty() && self.crowd.is_none();
+        match self.writes.get_mut(offset % PAGE_BYTES / size) {
+            Some(slot) if is_usual && stamp.is_in_scope_of_update(slot.stamp) => {
+                *slot = Slot { stamp, old };
+                true
+            }
+            _ => false,
         }
     }
 

@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::history::Write;
 use super::lanes::{LaneMask, lanes};
 use super::page::{PAGE_BYTES, Page, Writes};
+use super::sweeps::Sweeps;
 use super::{Accessor, Heads, Loss, Stamp};
 
 /// The records of a region with no more pages than this stay in the cache anyway.
@@ -20,6 +21,8 @@ pub(crate) struct Shadow {
     len: usize,
     /// Empty until the first access.
     pages: Vec<Option<Box<Page>>>,
+    /// The reads of pages that are not there.
+    sweeps: Sweeps,
     /// Copies and fills, which are kept whole so that a large one costs no room.
     transfers: Vec<(Range<usize>, Stamp)>,
     /// The latest of them on each stream, and the latest that was dropped.
@@ -56,6 +59,7 @@ impl Shadow {
     /// About how many bytes its records take.
     pub(crate) fn footprint(&self) -> usize {
         size_of_val(&self.pages[..])
+            + self.sweeps.footprint()
             + self.pages.iter().flatten().map(|page| page.footprint()).sum::<usize>()
     }
 
@@ -64,10 +68,9 @@ impl Shadow {
         if self.pages.is_empty() {
             self.make_table();
         }
-        let bytes = self.len.min(PAGE_BYTES);
         self.pages[offset / PAGE_BYTES].get_or_insert_with(|| {
             access.ledger.pages += 1;
-            Page::new(bytes)
+            self.sweeps.make_page(offset / PAGE_BYTES, self.len.min(PAGE_BYTES))
         })
     }
 
@@ -85,6 +88,18 @@ impl Shadow {
                 self.pages[offset / PAGE_BYTES].iter().for_each(|page| page.fetch(offset));
             }
         }
+    }
+
+    /// Records a team's read of consecutive elements, if their pages have seen no other kind of
+    /// access. `span` is the first lane's.
+    #[inline]
+    pub(super) fn try_sweep(&mut self, access: &mut Accessor<'_>, span: (usize, usize)) -> bool {
+        let Some(pages) = Sweeps::pages(span) else { return false };
+        if self.pages.is_empty() {
+            self.make_table();
+        }
+        self.pages[pages.clone()].iter().all(Option::is_none)
+            && self.sweeps.try_add(access, (pages, self.pages.len()), span.1)
     }
 
     /// Records a read that takes the value in memory and has nothing to acquire from it.
@@ -143,6 +158,12 @@ impl Shadow {
             page.set_last(cell, stamp, page.part(old, nth));
         }
         true
+    }
+
+    #[inline(always)]
+    pub(super) fn try_update(&mut self, stamp: Stamp, span: (usize, usize), old: u64) -> bool {
+        let page = self.pages.get_mut(span.0 / PAGE_BYTES).and_then(Option::as_mut);
+        page.is_some_and(|page| page.try_update(stamp, span, old))
     }
 
     /// Picks the write that a read takes. `current` is the value in memory.
@@ -292,6 +313,12 @@ impl Shadow {
             self.check_transfers(access, bytes.clone());
         }
         let writes = access.stamp.is_write();
+        for index in bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES).min(self.pages.len())
+        {
+            if writes && self.sweeps.is_open(index, access) {
+                self.page(index * PAGE_BYTES, access);
+            }
+        }
         self.for_each_cell(bytes.clone(), |page, cell, offset| {
             match page.writes(cell) {
                 Writes::Last(write) => access.check(write, offset),

@@ -4,7 +4,7 @@ use super::analysis::{only_seeds_a_swap, roles};
 use super::grid::Shape;
 use super::isa::{AtomicOp, Order, Scope};
 use super::kernel::Kernel;
-use super::program::{Function, Instruction, Op};
+use super::program::{Function, Instruction, Op, Special};
 use crate::model::ThreadId;
 use crate::report::{Code, Spot, Threads};
 use crate::{Place, SourceLine, Thread};
@@ -111,6 +111,7 @@ fn action(op: &Op) -> String {
         }
         Op::Barrier { .. } => "barrier",
         Op::ClusterArrive { .. } | Op::ClusterWait => "cluster barrier",
+        Op::Special { special: Special::Cooperation, .. } => "grid barrier",
         Op::WarpSync { .. } => "warp barrier",
         Op::Shuffle { .. } => "shuffle",
         Op::Vote { .. } => "vote",

@@ -14,6 +14,7 @@ mod reports;
 mod schedules;
 mod search;
 mod unwritten;
+mod warps;
 
 use std::collections::BTreeSet;
 

@@ -56,6 +56,17 @@ fn a_wait_for_a_later_block_is_a_note_unless_the_launch_is_cooperative() {
 }
 
 #[test]
+fn a_marked_grid_barrier_needs_a_cooperative_launch_or_one_cluster() {
+    const MARK: &str = "{ .reg .pred atomscope_grid_barrier; }";
+    let finding = Test::new(2, 1, MARK).finds(FindingKind::Barrier);
+    assert_says(finding, &["grid barrier", "not cooperative"]);
+    assert_eq!(Test::new(2, 1, MARK).search().findings.len(), 1);
+    Test::new(2, 1, MARK).with(|test| test.launch.cooperative = true).is_clean();
+    Test::new(2, 1, MARK).in_clusters_of(2).is_clean();
+    Test::new(2, 1, &format!("setp.lt.u32 %p, %b, 2; @%p bra past; {MARK} past:")).is_clean();
+}
+
+#[test]
 fn lanes_that_count_on_being_in_step_get_a_note() {
     let notes = |between| {
         let body = format!(

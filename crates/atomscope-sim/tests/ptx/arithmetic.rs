@@ -74,3 +74,28 @@ fn increments_and_decrements_wrap_at_their_operand() {
     assert_eq!([4, 5, 9].map(|old| after_atomic("global", "inc.u32", old, 5)), [5, 0, 0]);
     assert_eq!([0, 5, 9].map(|old| after_atomic("global", "dec.u32", old, 5)), [5, 4, 5]);
 }
+
+#[test]
+fn integers_compare_lane_by_lane_whatever_lies_above_them() {
+    let edges = [0, 1, 0x7FFF, 0x8000, 0xFFFF_FFFF, 0x1_8000_0000, 1 << 63, u64::MAX];
+    let pairs: Vec<[u64; 2]> = edges.iter().flat_map(|&a| edges.map(|b| [a, b])).collect();
+    for (bits, names) in [(16, "%h"), (32, "%r"), (64, "%d")] {
+        for (sign, (relation, holds)) in ["u", "s"].into_iter().flat_map(|sign| {
+            [("lt", -1..0), ("le", -1..1), ("eq", 0..1), ("gt", 1..2), ("ge", 0..2)]
+                .map(|r| (sign, r))
+        }) {
+            let body = format!(
+                "mov.u32 %r0, %tid.x; ld.param.u64 %d0, [in]; mad.wide.u32 %d0, %r0, 16, %d0;
+                 mad.wide.u32 %out, %r0, 4, %out; ld.v2.u64 {{%d1, %d2}}, [%d0];
+                 cvt.s{bits}.u64 {names}1, %d1; cvt.u{bits}.u64 {names}2, %d2;
+                 setp.{relation}.{sign}{bits} %p0, {names}1, {names}2; @%p0 st.u32 [%out], 1;"
+            );
+            let key = |value: u64| value << (64 - bits) ^ u64::from(sign == "s") << 63;
+            let expected =
+                |&[a, b]: &[u64; 2]| u32::from(holds.contains(&(key(a).cmp(&key(b)) as i8)));
+            let found =
+                Run::new(&parse(&kernel("", &body)), "test", 1, 64).output::<u32>(&pairs, 64);
+            assert_eq!(found, Vec::from_iter(pairs.iter().map(expected)), "{body}");
+        }
+    }
+}

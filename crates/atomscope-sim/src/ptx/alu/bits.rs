@@ -1,6 +1,7 @@
 //! Moves, logic, shifts, bit fields and byte permutation.
 
-use crate::ptx::isa::Type;
+use super::Alu;
+use crate::ptx::isa::{LaneMask, Registers, Type};
 
 /// The variant of `shf`, `bmsk` and `szext` that clamps its amounts to 32, where the other wraps.
 pub(crate) const CLAMP: u8 = 1;
@@ -72,6 +73,27 @@ fn nth_set_bit(mask: u32, base: u32, offset: i32) -> Option<u32> {
     }
 }
 
+/// The count of a shift, if it is a constant that leaves some bits. Only such a shift vectorises.
+#[inline(always)]
+fn fixed_count(alu: &Alu, registers: &Registers<'_>) -> Option<u32> {
+    let count = registers.row(alu.src[1])[0] as u32;
+    (alu.src[1].reg().is_none() && count < u64::BITS).then_some(count)
+}
+
+pub(crate) fn shl(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {
+    match fixed_count(alu, registers) {
+        Some(count) => alu.map(registers, active, |_, [a]| a << count),
+        None => shl_by_lane(alu, registers, active),
+    }
+}
+
+pub(crate) fn shr(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {
+    match fixed_count(alu, registers).filter(|_| !alu.mode.ty.is_signed()) {
+        Some(count) => alu.map(registers, active, |m, [a]| m.ty.truncate(a) >> count),
+        None => shr_by_lane(alu, registers, active),
+    }
+}
+
 lanewise! {
     fn mov(_, a) { a }
     /// Puts two values of the mode's type side by side.
@@ -88,8 +110,8 @@ lanewise! {
         (0..8).filter(|row| table >> row & 1 == 1).fold(0, |out, row| out | term(row))
     }
 
-    fn shl(_, a, count) { a.unbounded_shl(count as u32) }
-    fn shr(m, a, count) { shift_right(m.ty, a, count as u32) }
+    fn shl_by_lane(_, a, count) { a.unbounded_shl(count as u32) }
+    fn shr_by_lane(m, a, count) { shift_right(m.ty, a, count as u32) }
     fn funnel_left(m, low, high, count) { join(low, high) << amount(m.variant, count) >> 32 }
     fn funnel_right(m, low, high, count) { join(low, high) >> amount(m.variant, count) }
 

@@ -12,7 +12,7 @@ macro_rules! lanewise {
             registers: &mut $crate::ptx::isa::Registers<'_>,
             active: $crate::ptx::isa::LaneMask,
         ) {
-            alu.map(registers, active, |$mode, [$($source),+]| $body);
+            alu.map(registers, active, #[inline(always)] |$mode, [$($source),+]| $body);
         }
     )*};
 }
@@ -31,7 +31,7 @@ pub(crate) use atomic::{Change, read_modify_write};
 pub(crate) use printf::printf;
 pub(crate) use warp::shuffle_source;
 
-use crate::ptx::isa::{LaneMask, Reg, Registers, Src, Type, WARP_SIZE, lanes};
+use crate::ptx::isa::{LaneMask, Reg, Registers, Src, Type};
 
 /// Computes the active lanes of a step's destination.
 pub(crate) type Operation = fn(&Alu, &mut Registers<'_>, LaneMask);
@@ -93,20 +93,14 @@ impl Alu {
         active: LaneMask,
         operation: impl Fn(Mode, [u64; N]) -> u64,
     ) {
-        let mode = self.mode;
-        if active == LaneMask::MAX {
-            let rows: [_; N] = std::array::from_fn(|i| registers.row(self.src[i]));
-            let mut out = [0; WARP_SIZE];
-            for (lane, out) in out.iter_mut().enumerate() {
-                *out = operation(mode, std::array::from_fn(|i| rows[i][lane]));
-            }
-            *registers.row_mut(self.dst) = out;
-        } else {
-            for lane in lanes(active) {
-                let sources = std::array::from_fn(|i| registers.row(self.src[i])[lane]);
-                registers.row_mut(self.dst)[lane] = operation(mode, sources);
-            }
-        }
+        let (mode, sources) = (self.mode, std::array::from_fn(|i| self.src[i]));
+        registers.map(
+            self.dst,
+            active,
+            sources,
+            #[inline(always)]
+            |values| operation(mode, values),
+        );
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Alu, Mode, format};
-use crate::ptx::isa::{LaneMask, Registers, Row, Type, WARP_SIZE, lanes};
+use super::{Alu, Operation, format};
+use crate::ptx::isa::{LaneMask, Registers, Type, WARP_SIZE, lanes};
 
 // A comparison's variant is the set of relations that make it true.
 pub(crate) const LESS: u8 = 1;
@@ -26,34 +26,37 @@ fn lanes_where(active: LaneMask, holds: impl Fn(usize) -> bool) -> LaneMask {
 
 #[inline(always)]
 fn compare_keys<K: Ord>(
-    relations: u8,
-    [a, b]: [&Row; 2],
+    alu: &Alu,
+    registers: &mut Registers<'_>,
     active: LaneMask,
     key: impl Fn(u64) -> K,
-) -> LaneMask {
+) {
     // Each set of relations is one test, or the negation of one.
-    let is_negated = relations.count_ones() == 2;
+    let (relations, is_negated) = (alu.mode.variant, !alu.mode.variant.is_power_of_two());
     let relation = if is_negated { !relations & (LESS | EQUAL | GREATER) } else { relations };
+    let (a, b) = (registers.row(alu.src[0]), registers.row(alu.src[1]));
     let (a, b) = if relation == GREATER { (b, a) } else { (a, b) };
     let mask = if relation == EQUAL {
         lanes_where(active, |lane| key(a[lane]) == key(b[lane]))
     } else {
         lanes_where(active, |lane| key(a[lane]) < key(b[lane]))
     };
-    if is_negated { !mask } else { mask }
+    registers.write_predicate(alu.dst, active, if is_negated { !mask } else { mask });
 }
 
-pub(crate) fn compare_integers(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {
-    let Mode { ty, variant, .. } = alu.mode;
-    let rows = [registers.row(alu.src[0]), registers.row(alu.src[1])];
-    // Flipping the sign bit gives signed values the order of unsigned ones.
-    let (used, sign) = (ty.truncate(u64::MAX), u64::from(ty.is_signed()) << (ty.bits() - 1));
-    let mask = if ty.bits() <= 32 {
-        compare_keys(variant, rows, active, |x| (x & used ^ sign) as u32)
-    } else {
-        compare_keys(variant, rows, active, |x| x ^ sign)
-    };
-    registers.write_predicate(alu.dst, active, mask);
+/// The comparison of integers of this type.
+pub(crate) fn compare_integers(ty: Type) -> Operation {
+    match (ty.bits(), ty.is_signed()) {
+        (64, false) => |alu, registers, active| compare_keys(alu, registers, active, |x| x),
+        (64, true) => |alu, registers, active| compare_keys(alu, registers, active, |x| x as i64),
+        _ => |alu, registers, active| {
+            // Flipping the sign bit gives signed values the order of unsigned ones.
+            let ty = alu.mode.ty;
+            let (used, sign) =
+                (ty.truncate(!0) as u32, u32::from(ty.is_signed()) << (ty.bits() - 1));
+            compare_keys(alu, registers, active, |x| x as u32 & used ^ sign);
+        },
+    }
 }
 
 pub(crate) fn compare_floats(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {

@@ -40,7 +40,7 @@ struct Comparison {
 }
 
 fn comparer(ty: Type) -> Operation {
-    if ty.is_float() { predicate::compare_floats } else { predicate::compare_integers }
+    if ty.is_float() { predicate::compare_floats } else { predicate::compare_integers(ty) }
 }
 
 impl<'a> Decoder<'a> {

@@ -6,7 +6,7 @@ use super::{Body, Current, Decoder, Result};
 use crate::ptx::error::excerpt;
 use crate::ptx::isa::Space;
 use crate::ptx::limits;
-use crate::ptx::program::{Function, Location, LocationId, Op};
+use crate::ptx::program::{Function, Location, LocationId, Op, Special};
 use crate::ptx::syntax::{self, Declaration, Position, Statement};
 
 impl<'a> Decoder<'a> {
@@ -87,6 +87,10 @@ impl<'a> Decoder<'a> {
     fn declaration(&mut self, declaration: &Declaration<'a>) -> Result<()> {
         self.at_line(declaration.line);
         match declaration.space {
+            // No pragma passes ptxas in silence, but a register that is never used does.
+            None if declaration.name == "atomscope_grid_barrier" => {
+                self.read(Special::Cooperation).map(drop)
+            }
             None => self.declare_registers(declaration).map(drop),
             Some(Space::Param) => self.declare_call_parameter(declaration),
             Some(Space::Local) => {

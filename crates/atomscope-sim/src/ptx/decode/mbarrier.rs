@@ -88,7 +88,7 @@ impl Decoder<'_> {
             [phase, self.phase(awaited)?]
         };
         let mode = Mode { variant: predicate::GREATER, ..Type::U64.into() };
-        self.emit_alu(predicate::compare_integers, mode, done, &sources)
+        self.emit_alu(predicate::compare_integers(mode.ty), mode, done, &sources)
     }
 
     fn phase(&mut self, state: Src) -> Result<Src> {

@@ -47,7 +47,7 @@ impl Decoder<'_> {
                 "%is_explicit_cluster" => {
                     let sources = [self.read(Special::IsExplicitCluster)?, self.number(1)];
                     let mode = Mode { variant: predicate::EQUAL, ..Type::U32.into() };
-                    return self.test(predicate::compare_integers, mode, &sources);
+                    return self.test(predicate::compare_integers(mode.ty), mode, &sources);
                 }
                 "%reserved_smem_offset_1" => return Ok(self.reserved_shared()),
                 "%clock_hi" => return self.upper_word(Special::Clock),

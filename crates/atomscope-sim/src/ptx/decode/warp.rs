@@ -162,7 +162,7 @@ impl Decoder<'_> {
         self.emit_alu(bits::fns, Type::B32, leader, &sources)?;
         let sources = [leader.into(), self.read(Special::LaneId)?];
         let mode = Mode { variant: predicate::EQUAL, ..Type::U32.into() };
-        self.emit_alu(predicate::compare_integers, mode, is_leader, &sources)
+        self.emit_alu(predicate::compare_integers(mode.ty), mode, is_leader, &sources)
     }
 
     pub(super) fn activemask(&mut self) -> Result<()> {

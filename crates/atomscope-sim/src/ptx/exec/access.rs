@@ -1,9 +1,10 @@
 //! Loads, stores and atomics: checks their addresses, and sorts the lanes by what they point into.
 
 use super::address::{Target, TargetKind};
+use super::block::Block;
 use super::frame::Taint;
 use super::region::{Action, Element, Lanes, Outcome, Update};
-use super::request::{Request, valid_lanes};
+use super::request::{Request, valid_among};
 use super::slice::{Next, Pace, Slice};
 use super::warp::State;
 use crate::Error;
@@ -13,26 +14,59 @@ use crate::ptx::isa::{LaneMask, Order, Row, Src, Type, WARP_SIZE, lanes};
 use crate::ptx::program::{Access, Op};
 use crate::ptx::windows;
 
+/// What other threads can notice of one instruction.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reach {
+    /// Whether it touched memory that they can reach, and whether it changed that.
+    pub is_public: bool,
+    pub changed: bool,
+}
+
 /// What the lanes of one instruction did.
 #[derive(Default)]
 struct Effects {
-    changed: bool,
-    /// Whether it touched memory that other threads can reach.
-    is_public: bool,
-    /// For each result, the lanes that read uninitialised memory.
+    reach: Reach,
+    /// The lanes that read uninitialised memory: for any result, and for each.
+    any_unwritten: LaneMask,
     unwritten: [LaneMask; 8],
 }
 
 impl Slice<'_> {
-    pub(super) fn access(&mut self, op: &Op, mut active: LaneMask) -> Result<Next, Error> {
+    pub(super) fn access(&mut self, op: &Op, active: LaneMask) -> Result<Next, Error> {
+        if active == LaneMask::MAX
+            && let Some(request) = Request::of(op)
+            && let Some((done, reach)) = self.access_quickly(&request)
+        {
+            return match done {
+                LaneMask::MAX => Ok(self.after_access(&request, active, reach)),
+                _ => self.access_rest(op, !done, reach),
+            };
+        }
+        self.access_at_pace(op, active)
+    }
+
+    /// Ends an access of a whole warp, which only the lanes that are `left` have yet to make.
+    #[inline(never)]
+    fn access_rest(&mut self, op: &Op, left: LaneMask, reach: Reach) -> Result<Next, Error> {
+        let Some(request) = Request::of(op) else { return Ok(self.advance()) };
+        let reach = self.access_in_general(&request, left, reach)?;
+        Ok(self.after_access(&request, LaneMask::MAX, reach))
+    }
+
+    #[inline(never)]
+    fn access_at_pace(&mut self, op: &Op, mut active: LaneMask) -> Result<Next, Error> {
         let Some(request) = Request::of(op) else { return Ok(self.advance()) };
         if request.is_early {
             self.start_copy(op, active)?;
         }
-        let Pace::Random { scatters, delays, .. } = self.pace else {
-            return self.access_now(&request, active);
+        let (scatters, delays) = match self.pace {
+            Pace::Random { scatters, delays, .. }
+                if (scatters || delays) && request.access.order != Order::Weak =>
+            {
+                (scatters, delays)
+            }
+            _ => return self.access_now(&request, active),
         };
-        let scatters = scatters && request.access.order != Order::Weak;
         let together = self.group.lanes;
         if scatters {
             active = self.leave_some_behind(active);
@@ -50,38 +84,48 @@ impl Slice<'_> {
         Ok(if scatters { self.change_places(next) } else { next })
     }
 
-    #[inline]
     pub(super) fn access_now(
         &mut self,
         request: &Request<'_>,
         active: LaneMask,
     ) -> Result<Next, Error> {
-        let effects = if request.is_whole_vector() {
-            self.access_whole(request, active)?
+        let reach = self.access_in_general(request, active, Reach::default())?;
+        Ok(self.after_access(request, active, reach))
+    }
+
+    fn access_in_general(
+        &mut self,
+        request: &Request<'_>,
+        active: LaneMask,
+        reach: Reach,
+    ) -> Result<Reach, Error> {
+        let effects = &mut Effects { reach, ..Effects::default() };
+        if request.is_whole_vector() {
+            self.access_whole(request, active, effects)?;
         } else {
-            self.access_lanes(request, active)?
-        };
-        if effects.is_public && self.world.reporter.reads.is_some() && !request.dst.is_empty() {
+            self.access_lanes(request, active, effects)?;
+        }
+        if effects.reach.is_public && self.world.reporter.reads.is_some() && !request.dst.is_empty()
+        {
             self.record_reads(request, active);
         }
-        let taint = if effects.unwritten == [0; 8] {
-            Taint::default()
-        } else {
-            Taint { lanes: 0, origin: self.site() }
-        };
+        let origin = if effects.any_unwritten == 0 { 0 } else { self.site() };
         let frame = &mut self.warp.frames[self.group.frame];
-        for ((&dst, row), lanes) in
-            request.dst.iter().zip(&*self.world.scratch).zip(effects.unwritten)
-        {
-            frame.registers(self.kernel).write(dst, active, row);
-            frame.set_taint(dst, active, Taint { lanes, ..taint });
+        for (row, &dst) in request.dst.iter().enumerate() {
+            frame.registers(self.kernel).write(dst, active, &self.world.scratch[row]);
+            frame.set_taint(dst, active, Taint { lanes: effects.unwritten[row], origin });
         }
-        Ok(self.after_access(request, active, &effects))
+        Ok(effects.reach)
     }
 
     /// Accesses a vector as one value, and leaves its elements in the scratch rows.
     #[inline(never)]
-    fn access_whole(&mut self, request: &Request<'_>, active: LaneMask) -> Result<Effects, Error> {
+    fn access_whole(
+        &mut self,
+        request: &Request<'_>,
+        active: LaneMask,
+        effects: &mut Effects,
+    ) -> Result<(), Error> {
         let (ty, mut packed) = (request.access.ty, [[0; WARP_SIZE]; 2]);
         let place = |nth: usize| (nth * ty.size() / 8, nth * ty.bits() as usize % 64);
         let registers = self.registers();
@@ -93,14 +137,13 @@ impl Slice<'_> {
         }
         let whole = Type::untyped(8 * request.access.size() as u32);
         let access = &Access { ty: whole, elements: 1, ..*request.access };
-        let mut effects =
-            self.access_lanes(&Request { access, packed: Some(&packed), ..*request }, active)?;
+        self.access_lanes(&Request { access, packed: Some(&packed), ..*request }, active, effects)?;
         effects.unwritten = [effects.unwritten[0]; 8];
         let read = [self.world.scratch[0], self.world.scratch[1]];
         for ((row, shift), out) in (0..request.dst.len()).map(place).zip(&mut *self.world.scratch) {
             *out = read[row].map(|bits| ty.extend(bits >> shift));
         }
-        Ok(effects)
+        Ok(())
     }
 
     #[cold]
@@ -115,38 +158,43 @@ impl Slice<'_> {
     }
 
     /// Leaves what is read in the scratch rows.
-    #[inline(always)]
-    fn access_lanes(&mut self, request: &Request<'_>, active: LaneMask) -> Result<Effects, Error> {
+    fn access_lanes(
+        &mut self,
+        request: &Request<'_>,
+        active: LaneMask,
+        effects: &mut Effects,
+    ) -> Result<(), Error> {
         let (access, size) = (request.access, request.access.size());
         let addresses = self.addresses(access.address, windows::start(access.space));
-        let mut effects = Effects::default();
         let mut left = active;
         while left != 0 {
             let first = left & left.wrapping_neg();
             let address = addresses[first.trailing_zeros() as usize];
-            let target = self.target(address, access.space);
-            let lanes = target.map_or(0, |target| left & valid_lanes(&addresses, target, request));
-            let Some(target) = target.filter(|_| lanes & first != 0) else {
+            let Some(target) = self.target(address, access.space) else {
                 return Err(self.bad_address(first, address, size, access.space));
             };
-            self.access_target(request, target, &addresses, lanes, &mut effects)?;
+            let lanes = valid_among(left, &addresses, target, request);
+            if lanes & first == 0 {
+                return Err(self.bad_address(first, address, size, access.space));
+            }
+            self.access_target(request, target, &addresses, lanes, effects)?;
             left &= !lanes;
         }
-
-        Ok(effects)
+        Ok(())
     }
 
-    fn after_access(&mut self, request: &Request<'_>, active: LaneMask, effects: &Effects) -> Next {
+    #[inline(always)]
+    fn after_access(&mut self, request: &Request<'_>, active: LaneMask, reach: Reach) -> Next {
         if request.atomic.is_some() {
             self.world.counters.atomics += u64::from(active.count_ones());
         }
-        if !effects.is_public {
+        if !reach.is_public {
             return self.advance();
         }
         let is_strong = request.access.order != Order::Weak;
         self.group.polled |= is_strong && !request.dst.is_empty();
         let next = self.advance_and_toss();
-        if !effects.changed {
+        if !reach.changed {
             return next;
         }
         self.world.counters.changes += 1;
@@ -162,6 +210,7 @@ impl Slice<'_> {
         if woken && next == Next::Continue { Next::Regroup } else { next }
     }
 
+    #[inline(always)]
     fn access_target(
         &mut self,
         request: &Request<'_>,
@@ -171,7 +220,7 @@ impl Slice<'_> {
         effects: &mut Effects,
     ) -> Result<(), Error> {
         let is_public = matches!(target.kind, TargetKind::Global | TargetKind::Shared(_));
-        effects.is_public |= is_public;
+        effects.reach.is_public |= is_public;
         self.check_target(request, target.kind, lanes)?;
         let stamp = (is_public && self.world.config.races).then(|| self.stamp(request.access));
         let start = if request.writes() && is_public { self.world.rng.u32(..) } else { 0 };
@@ -180,7 +229,7 @@ impl Slice<'_> {
             let base = target.base.wrapping_sub((index * request.access.ty.size()) as u64);
             let lanes = Lanes { mask: lanes, start, addresses, base };
             let outcome = self.access_element(request, target, &lanes, index * rows, stamp);
-            effects.changed |= outcome.changed && is_public;
+            effects.reach.changed |= outcome.changed && is_public;
             if outcome.overhanging != 0 {
                 let address = addresses[outcome.overhanging.trailing_zeros() as usize];
                 return Err(self.bad_address(
@@ -192,6 +241,7 @@ impl Slice<'_> {
             }
             if outcome.is_tracked {
                 let unwritten = self.track_initialisation(request, target, &lanes, index * rows);
+                effects.any_unwritten |= unwritten;
                 effects.unwritten[index * rows..][..rows]
                     .iter_mut()
                     .for_each(|mask| *mask |= unwritten);
@@ -217,7 +267,7 @@ impl Slice<'_> {
     }
 
     /// Accesses the element whose operands and results start at `row`.
-    #[inline]
+    #[inline(always)]
     fn access_element(
         &mut self,
         request: &Request<'_>,
@@ -227,71 +277,61 @@ impl Slice<'_> {
         stamp: Option<Stamp>,
     ) -> Outcome {
         let (world, warp, access) = (&mut *self.world, &mut *self.warp, request.access);
-        let registers = warp.frames[self.group.frame].registers(self.kernel);
         let last = row + access.ty.size().div_ceil(8) - 1;
-        let rows = |sources: &[Src]| {
-            (last < sources.len()).then(|| [row, last].map(|i| registers.row(sources[i])))
-        };
-        let action = match (
-            request.atomic,
-            request
-                .packed
-                .filter(|_| request.writes())
-                .map(|packed| packed.each_ref())
-                .or(rows(request.values)),
-        ) {
-            (_, None) => Action::Load,
-            (None, Some(values)) => Action::Store(values),
-            (Some(op), Some(operands)) => {
-                let in_global = target.kind == TargetKind::Global;
-                Action::Update(Update { op, in_global, operands, expected: rows(request.expected) })
-            }
+        let registers = warp.frames[self.group.frame].registers(self.kernel);
+        let rows = |sources: &[Src]| [registers.row(sources[row]), registers.row(sources[last])];
+        let action = match (request.atomic, request.packed) {
+            _ if !request.writes() => Action::Load,
+            (None, Some(packed)) => Action::Store(packed.each_ref()),
+            (None, None) => Action::Store(rows(request.values)),
+            (Some(op), _) => Action::Update(Update {
+                op,
+                in_global: target.kind == TargetKind::Global,
+                operands: rows(request.values),
+                expected: (!request.expected.is_empty()).then(|| rows(request.expected)),
+            }),
         };
         let on_containing_word = request.may_be_on_containing_word();
         let out = &mut world.scratch[row..=last];
-        let element = Element { ty: access.ty, action, on_containing_word, len: target.len, out };
+        let element =
+            &mut Element { ty: access.ty, action, on_containing_word, len: target.len, out };
 
         let (own, blocks) = (warp.rank, &mut *self.blocks);
-        let mut vantage = Vantage {
-            synced_at: blocks[own].synced_at,
-            lockstep: self.grid.is_lockstep(),
-            ..Vantage::default()
-        };
-        let mut links = std::mem::take(&mut blocks[own].links);
-        let region = match target.kind {
-            TargetKind::Local => Err(element.on_stacks(lanes, &mut warp.stacks)),
-            TargetKind::Parameters => Err(element.on_parameters(lanes, &self.grid.parameters)),
-            TargetKind::Shared(rank) => {
-                vantage.private = blocks.len() == 1;
-                Ok((element, &mut blocks[rank].shared))
-            }
+        let (synced_at, is_alone) = (blocks[own].synced_at, blocks.len() == 1);
+        let (region, links) = match target.kind {
+            TargetKind::Local => return element.on_stacks(lanes, &mut warp.stacks),
+            TargetKind::Parameters => return element.on_parameters(lanes, &self.grid.parameters),
+            TargetKind::Shared(rank) => match blocks.get_disjoint_mut([rank, own]) {
+                Ok([other, own]) => (&mut other.shared, &mut own.links),
+                Err(_) => {
+                    let Block { shared, links, .. } = &mut blocks[own];
+                    (shared, links)
+                }
+            },
             TargetKind::Global | TargetKind::Constant => {
-                let region = if stamp.is_some() {
-                    world.memory.checked_mut(target.base)
-                } else {
-                    world.memory.nearest_mut(target.base)
-                };
-                region.map(|region| (element, region)).ok_or_else(Default::default)
+                (world.memory.numbered(target.region, stamp.is_some()), &mut blocks[own].links)
             }
         };
-        let is_tracked = region.as_ref().is_ok_and(|(_, region)| region.written.is_some());
-        let outcome = region.map_or_else(std::convert::identity, |(element, region)| {
-            let Some(stamp) = stamp else { return element.unchecked(lanes, &mut region.bytes) };
-            vantage.volatile = matches!(region.bytes, Bytes::Host(_));
-            let checker = Checker {
-                semantics: request.semantics(),
-                vantage,
-                base: region.base,
-                shadow: &mut region.shadow,
-                ledger: &mut world.ledger,
-                clocks: &mut warp.clocks,
-                residents: &world.residents,
-                links: &mut links,
-                shared: None,
-            };
-            element.checked(lanes, &mut region.bytes, checker, stamp)
-        });
-        self.blocks[own].links = links;
-        Outcome { is_tracked, ..outcome }
+        let is_tracked = region.written.is_some();
+        let Some(stamp) = stamp else {
+            return Outcome { is_tracked, ..element.unchecked(lanes, &mut region.bytes) };
+        };
+        let checker = &mut Checker {
+            semantics: request.semantics(),
+            vantage: Vantage {
+                synced_at,
+                lockstep: self.grid.is_lockstep(),
+                private: is_alone && matches!(target.kind, TargetKind::Shared(_)),
+                volatile: matches!(region.bytes, Bytes::Host(_)),
+            },
+            base: region.base,
+            shadow: &mut region.shadow,
+            ledger: &mut world.ledger,
+            clocks: &mut warp.clocks,
+            residents: &world.residents,
+            links,
+            shared: None,
+        };
+        Outcome { is_tracked, ..element.checked(lanes, &mut region.bytes, checker, stamp) }
     }
 }

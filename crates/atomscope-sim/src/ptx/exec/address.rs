@@ -3,7 +3,7 @@
 use super::slice::Slice;
 use crate::memory::{Purpose, Region};
 use crate::ptx::isa::mask_where;
-use crate::ptx::isa::{LaneMask, Row, Space, WARP_SIZE};
+use crate::ptx::isa::{LaneMask, Registers, Row, Space, WARP_SIZE};
 use crate::ptx::program::{Address, Op};
 use crate::ptx::windows;
 use crate::report::Complaint;
@@ -17,6 +17,8 @@ pub(super) struct Target {
     /// The offsets that may be accessed from this address. They start at 0 but in shared memory.
     pub first: usize,
     pub len: usize,
+    /// In global and constant memory, the region's number.
+    pub region: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,25 +37,35 @@ impl Target {
     }
 }
 
+/// `cvta`, to a generic address or from one.
+pub(super) fn change_space(op: &Op, registers: &mut Registers<'_>, active: LaneMask) {
+    let (dst, address, shift) = match *op {
+        Op::ToGeneric { space, dst, address } => (dst, address, windows::start(space)),
+        Op::FromGeneric { space, dst, address } => {
+            (dst, address, windows::start(space).wrapping_neg())
+        }
+        _ => return,
+    };
+    registers.map(dst, active, [address.base], |[base]| address.resolve(base).wrapping_add(shift));
+}
+
 impl Slice<'_> {
     /// Each lane's address, plus `shift`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn addresses(&mut self, address: Address, shift: u64) -> Row {
         let registers = self.registers();
         let bases = registers.row(address.base);
-        std::array::from_fn(|lane| address.resolve(bases[lane]).wrapping_add(shift))
+        let mut addresses = [0; WARP_SIZE];
+        for (resolved, &base) in addresses.iter_mut().zip(bases) {
+            *resolved = address.resolve(base).wrapping_add(shift);
+        }
+        addresses
     }
 
     pub(super) fn convert_address(&mut self, op: &Op, active: LaneMask) {
         let own = self.warp.rank;
         let rank_of = |address| windows::rank_of(address).unwrap_or(own);
         let (dst, row) = match *op {
-            Op::ToGeneric { space, dst, address } => {
-                (dst, self.addresses(address, windows::start(space)))
-            }
-            Op::FromGeneric { space, dst, address } => {
-                (dst, self.addresses(address, windows::start(space).wrapping_neg()))
-            }
             Op::MapAddress { dst, address, rank, .. } => {
                 let (addresses, ranks) = (self.addresses(address, 0), *self.registers().row(rank));
                 let map = |lane: usize| {
@@ -83,19 +95,20 @@ impl Slice<'_> {
     }
 
     /// The memory in or after which a generic address lies, if an access in `space` can reach it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn target(&self, address: u64, space: Space) -> Option<Target> {
         let (kind, base, len) = match (windows::space_of(address), space) {
             (Space::Global, Space::Generic | Space::Global)
             | (Space::Const, Space::Generic | Space::Global | Space::Const) => {
-                let region =
-                    self.world.memory.at_or_before(address).filter(|r| !self.is_barred(r))?;
+                let (number, region) = self.world.memory.find(address)?;
                 let is_constant = matches!(region.purpose, Purpose::Constant(_));
-                (
-                    if is_constant { TargetKind::Constant } else { TargetKind::Global },
-                    region.base,
-                    region.len,
-                )
+                return (!self.is_barred(region)).then_some(Target {
+                    kind: if is_constant { TargetKind::Constant } else { TargetKind::Global },
+                    base: region.base,
+                    first: 0,
+                    len: region.len,
+                    region: number,
+                });
             }
             (Space::Shared, Space::Generic | Space::Shared | Space::SharedCluster) => {
                 let named = windows::rank_of(address);
@@ -111,6 +124,7 @@ impl Slice<'_> {
                     base,
                     first: bytes.start,
                     len: bytes.end,
+                    region: 0,
                 });
             }
             (Space::Local, Space::Generic | Space::Local) => {
@@ -121,7 +135,7 @@ impl Slice<'_> {
             }
             _ => return None,
         };
-        Some(Target { kind, base, first: 0, len })
+        Some(Target { kind, base, first: 0, len, region: 0 })
     }
 
     #[inline]

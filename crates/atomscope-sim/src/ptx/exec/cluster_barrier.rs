@@ -75,11 +75,15 @@ impl Slice<'_> {
 }
 
 impl Cluster {
+    #[inline]
     pub(super) fn complete_cluster_barrier(&mut self, world: &mut World) {
-        let barrier = &mut self.barrier;
-        if barrier.missing != 0 || !std::mem::take(&mut barrier.is_in_use) {
-            return;
+        if self.barrier.missing == 0 && std::mem::take(&mut self.barrier.is_in_use) {
+            self.open_cluster_barrier(world);
         }
+    }
+
+    fn open_cluster_barrier(&mut self, world: &mut World) {
+        let barrier = &mut self.barrier;
         let arrivals = std::mem::take(&mut barrier.arrivals);
         barrier.meeting = world.solo.as_mut().map(|solo| solo.graph.gather(arrivals));
         barrier.completed = std::mem::take(&mut barrier.published);

@@ -24,6 +24,7 @@ mod solo;
 mod special;
 mod taint;
 mod warp;
+mod whole;
 mod world;
 
 pub(crate) use cluster::Cluster;

@@ -6,7 +6,7 @@ use crate::memory::{self, Bytes};
 use crate::model::{Checker, Stamp};
 use crate::ptx::alu::Change;
 use crate::ptx::isa::lanes_from;
-use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type, WARP_SIZE};
+use crate::ptx::isa::{AtomicOp, LaneMask, Row, Type};
 
 /// Calls a function that is generic over a size in bytes.
 macro_rules! sized {
@@ -37,6 +37,16 @@ impl Lanes<'_> {
     fn is_scattered(&self) -> bool {
         let [first, last] = [self.mask.trailing_zeros(), self.mask.ilog2()];
         self.addresses[first as usize].abs_diff(self.addresses[last as usize]) > 4096
+    }
+
+    /// The first lane's offset, if all lanes take part and each is `step` after the one before.
+    fn consecutive(&self, step: usize) -> Option<usize> {
+        let first = self.addresses[0];
+        let gap =
+            |(lane, &address): (usize, &u64)| address ^ first.wrapping_add((lane * step) as u64);
+        (self.mask == LaneMask::MAX
+            && self.addresses.iter().enumerate().map(gap).fold(0, |any, gap| any | gap) == 0)
+            .then(|| first.wrapping_sub(self.base) as usize)
     }
 
     /// Each lane and its offset.
@@ -115,34 +125,39 @@ pub(super) struct Element<'a> {
 }
 
 impl Element<'_> {
-    pub(super) fn on_parameters(mut self, lanes: &Lanes<'_>, bytes: &[u8]) -> Outcome {
+    pub(super) fn on_parameters(&mut self, lanes: &Lanes<'_>, bytes: &[u8]) -> Outcome {
         sized!(self.ty.size(), self.load_parameters(lanes, bytes));
         Outcome::default()
     }
 
-    pub(super) fn on_stacks(mut self, lanes: &Lanes<'_>, stacks: &mut [Vec<u8>]) -> Outcome {
+    pub(super) fn on_stacks(&mut self, lanes: &Lanes<'_>, stacks: &mut [Vec<u8>]) -> Outcome {
         sized!(self.ty.size(), self.access_stacks(lanes, stacks));
         Outcome::default()
     }
 
-    pub(super) fn unchecked(mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> Outcome {
+    #[inline(always)]
+    pub(super) fn unchecked(&mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> Outcome {
         let changed = sized!(self.ty.size(), self.access_unchecked(lanes, bytes));
         Outcome { changed, overhanging: self.overhanging(lanes), is_tracked: false }
     }
 
     /// `stamp` is that of a read by lane 0.
     pub(super) fn checked(
-        mut self,
+        &mut self,
         lanes: &Lanes<'_>,
         bytes: &mut Bytes,
-        mut checker: Checker<'_>,
+        checker: &mut Checker<'_>,
         stamp: Stamp,
     ) -> Outcome {
         let size = self.ty.size();
         if lanes.is_scattered() {
             checker.shadow.fetch(lanes.iter().map(|(_, offset)| offset));
         }
-        let changed = sized!(size, self.access_checked(lanes, bytes, &mut checker, stamp));
+        let changed = if self.is_recorded_at_once(lanes, checker, stamp) {
+            self.unchecked(lanes, bytes).changed
+        } else {
+            sized!(size, self.access_checked(lanes, bytes, checker, stamp))
+        };
         checker.finish();
         if checker.has_open_transfers(stamp) {
             let stamp = if matches!(self.action, Action::Load) { stamp } else { stamp.writing() };
@@ -153,11 +168,24 @@ impl Element<'_> {
         Outcome { changed, overhanging: self.overhanging(lanes), is_tracked: false }
     }
 
+    /// Records a plain load of consecutive elements by a whole warp, if the checker can as one.
+    fn is_recorded_at_once(
+        &self,
+        lanes: &Lanes<'_>,
+        checker: &mut Checker<'_>,
+        stamp: Stamp,
+    ) -> bool {
+        let size = self.ty.size();
+        matches!(self.action, Action::Load)
+            && lanes.consecutive(size).is_some_and(|first| checker.try_sweep(stamp, (first, size)))
+    }
+
+    #[inline(always)]
     fn overhanging(&self, lanes: &Lanes<'_>) -> LaneMask {
-        let Action::Update(update) = self.action else { return 0 };
-        if !self.on_containing_word || self.len.is_multiple_of(4) {
+        if self.len.is_multiple_of(4) || !self.on_containing_word {
             return 0;
         }
+        let Action::Update(update) = &self.action else { return 0 };
         let overhangs = |&(lane, offset): &(usize, usize)| {
             offset + 4 > self.len && update.touched(lane) >> (8 * (self.len - offset)) != 0
         };
@@ -182,9 +210,9 @@ impl Element<'_> {
     }
 
     fn load_parameters<const N: usize>(&mut self, lanes: &Lanes<'_>, bytes: &[u8]) {
-        lanes
-            .iter()
-            .for_each(|(lane, offset)| self.put::<N>(lane, memory::load::<N>(bytes, offset)));
+        for (lane, offset) in lanes.iter() {
+            self.put::<N>(lane, memory::load::<N>(bytes, offset));
+        }
         self.extend();
     }
 
@@ -207,15 +235,12 @@ impl Element<'_> {
     /// Returns whether memory changed.
     fn access_unchecked<const N: usize>(&mut self, lanes: &Lanes<'_>, bytes: &mut Bytes) -> bool {
         let (ty, mut changed) = (self.ty, false);
-        if let Bytes::Owned(bytes) = bytes
-            && lanes.mask == LaneMask::MAX
-            && N <= 8
-            && let Some(changed) = self.access_whole_warp::<N>(lanes, bytes)
-        {
-            self.extend();
-            return changed;
-        }
         match self.action {
+            Action::Load if N <= 8 && lanes.mask == LaneMask::MAX => {
+                for (out, address) in self.out[0].iter_mut().zip(lanes.addresses) {
+                    *out = bytes.load::<N>(address.wrapping_sub(lanes.base) as usize) as u64;
+                }
+            }
             Action::Load => {
                 lanes.iter().for_each(|(lane, offset)| self.put::<N>(lane, bytes.load::<N>(offset)))
             }
@@ -231,42 +256,6 @@ impl Element<'_> {
         }
         self.extend();
         changed
-    }
-
-    /// The commonest accesses, in loops with no branch. Returns whether memory changed, or `None` for
-    /// any other access.
-    #[inline(always)]
-    fn access_whole_warp<const N: usize>(
-        &mut self,
-        lanes: &Lanes<'_>,
-        bytes: &mut [u8],
-    ) -> Option<bool> {
-        let (out, offset) = (&mut self.out[0], |lane: usize| {
-            lanes.addresses[lane].wrapping_sub(lanes.base) as usize
-        });
-        match self.action {
-            Action::Load => {
-                (0..WARP_SIZE)
-                    .for_each(|lane| out[lane] = memory::load::<N>(bytes, offset(lane)) as u64);
-                Some(false)
-            }
-            Action::Update(Update { op: AtomicOp::Add, operands: [operands, _], .. })
-                if !self.ty.is_float() =>
-            {
-                for lane in
-                    (0..WARP_SIZE).map(|nth| (nth + lanes.start as usize % WARP_SIZE) % WARP_SIZE)
-                {
-                    out[lane] = memory::load::<N>(bytes, offset(lane)) as u64;
-                    memory::store::<N>(
-                        bytes,
-                        offset(lane),
-                        out[lane].wrapping_add(operands[lane]).into(),
-                    );
-                }
-                Some(self.ty.truncate(operands.iter().fold(0, |all, operand| all | operand)) != 0)
-            }
-            _ => None,
-        }
     }
 
     /// Each access first acts on memory as it is, and is put right if the model decides otherwise.
@@ -294,34 +283,67 @@ impl Element<'_> {
                     bytes.swap::<N>(offset, old);
                 }
             }),
-            Action::Update(update) => lanes.iter().for_each(|(lane, offset)| {
-                let stamp = reader(lane, offset);
-                let stamp =
-                    if on_word { stamp.on_containing_word(update.touched(lane)) } else { stamp };
-                let apply = |old| update.apply::<N>(ty, lane, old);
-                let (mut old, new) = bytes.update::<N>(offset, apply);
-                let is_recorded = match new {
-                    Some(_) => {
-                        checker.finish();
-                        checker.try_write(stamp.updating(), (offset, N), old)
+            Action::Update(update) => {
+                let is_add = update.op == AtomicOp::Add && !ty.is_float();
+                let is_usual = matches!(N, 4 | 8) && !on_word && update.expected.is_none();
+                for (lane, offset) in lanes.iter() {
+                    let stamp = reader(lane, offset);
+                    if let (true, Bytes::Owned(bytes)) = (is_usual, &mut *bytes)
+                        && let old = memory::load::<N>(bytes, offset)
+                        && checker.try_update(stamp.updating(), (offset, N), old as u64)
+                    {
+                        let new = if is_add {
+                            old + value::<N>(update.operands, lane)
+                        } else {
+                            update.apply::<N>(ty, lane, old).unwrap_or(old)
+                        };
+                        memory::store::<N>(bytes, offset, new);
+                        changed |= new != old;
+                        self.put::<N>(lane, old);
+                        continue;
                     }
-                    None => {
-                        checker.follow(stamp, (offset, N)) || checker.try_read(stamp, (offset, N))
-                    }
-                };
-                if is_recorded {
-                    changed |= new.is_some_and(|new| new != old);
-                } else {
-                    let current = old;
-                    old = update_in_full::<N>(checker, stamp, bytes, offset, current, &apply);
-                    changed |= bytes.load::<N>(offset) != current;
+                    let stamp = if on_word {
+                        stamp.on_containing_word(update.touched(lane))
+                    } else {
+                        stamp
+                    };
+                    let change = update.of_lane::<N>(ty, lane);
+                    let old =
+                        update_lane::<N>(checker, stamp, (bytes, offset), change, &mut changed);
+                    self.put::<N>(lane, old);
                 }
-                self.put::<N>(lane, old);
-            }),
+            }
         }
         self.extend();
         changed
     }
+}
+
+/// Makes any read-modify-write of one lane, and returns what it read.
+#[inline(never)]
+fn update_lane<const N: usize>(
+    checker: &mut Checker<'_>,
+    stamp: Stamp,
+    (bytes, offset): (&mut Bytes, usize),
+    change: Change,
+    changed: &mut bool,
+) -> u128 {
+    let apply = |old| change.apply(old);
+    let (current, new) = bytes.update::<N>(offset, apply);
+    let is_recorded = match new {
+        Some(_) => {
+            checker.finish();
+            checker.try_write(stamp.updating(), (offset, N), current)
+        }
+        None => checker.follow(stamp, (offset, N)) || checker.try_read(stamp, (offset, N)),
+    };
+    if is_recorded {
+        *changed |= new.is_some_and(|new| new != current);
+        return current;
+    }
+    let old = update_in_full::<N>(checker, stamp, bytes, offset, current, &apply);
+    *changed |= bytes.load::<N>(offset) != current;
+    old
 }
 
 /// Finishes a read-modify-write that was applied to `current`, and returns what it read.

@@ -2,7 +2,7 @@
 
 use super::address::{Target, TargetKind};
 use crate::model::Semantics;
-use crate::ptx::isa::{AtomicOp, LaneMask, Order, Reg, Row, Src, WARP_SIZE, mask_where};
+use crate::ptx::isa::{AtomicOp, LaneMask, Order, Reg, Row, Src, mask_where};
 use crate::ptx::kernel;
 use crate::ptx::program::{Access, Op};
 
@@ -22,7 +22,7 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(op: &'a Op) -> Option<Self> {
         let (access, atomic, dst, values, expected) = match op {
             Op::Load { access, dst } => (access, None, &dst[..], &[][..], &[][..]),
@@ -77,20 +77,35 @@ impl<'a> Request<'a> {
 /// The lanes whose accesses are aligned and inside the target.
 #[inline]
 pub(super) fn valid_lanes(addresses: &Row, target: Target, request: &Request<'_>) -> LaneMask {
+    valid_among(LaneMask::MAX, addresses, target, request)
+}
+
+/// The same, among some.
+#[inline(always)]
+pub(super) fn valid_among(
+    lanes: LaneMask,
+    addresses: &Row,
+    target: Target,
+    request: &Request<'_>,
+) -> LaneMask {
     let size = request.access.size() as u64;
-    let len = if request.may_be_on_containing_word() && target.kind != TargetKind::Parameters {
-        target.len.next_multiple_of(4)
-    } else {
-        target.len
-    };
+    let is_padded = !target.len.is_multiple_of(4)
+        && request.may_be_on_containing_word()
+        && target.kind != TargetKind::Parameters;
+    let len = if is_padded { target.len.next_multiple_of(4) } else { target.len };
     let Some(last) = ((len - target.first) as u64).checked_sub(size) else { return 0 };
-    // An offset that is negative, too large or misaligned leaves a bit set here.
-    let fault = |address: u64| {
+    // An offset that is negative or too large leaves the top bit set here.
+    let outside = |address: u64| {
         let offset = address.wrapping_sub(target.base + target.first as u64);
-        (offset | last.wrapping_sub(offset)) >> 63 | address & (size - 1)
+        offset | last.wrapping_sub(offset)
     };
-    if addresses.iter().fold(0, |faults, &address| faults | fault(address)) == 0 {
-        return LaneMask::MAX;
+    let is_valid = |outside: u64, address: u64| outside >> 63 | address & (size - 1) == 0;
+    if !lanes.is_power_of_two() {
+        let (any_outside, all_bits) =
+            addresses.iter().fold((0, 0), |(any, all), &at| (any | outside(at), all | at));
+        if is_valid(any_outside, all_bits) {
+            return lanes;
+        }
     }
-    mask_where(LaneMask::MAX, |lane| fault(addresses[lane % WARP_SIZE]) == 0)
+    mask_where(lanes, |lane| is_valid(outside(addresses[lane]), addresses[lane]))
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::World;
+use super::address::change_space;
 use super::block::{Block, ClusterBarrier};
 use super::frame::Frame;
 use super::warp::{Group, State, Warp};
@@ -72,7 +73,9 @@ impl<'a> Slice<'a> {
 
     fn run_group(&mut self) -> Result<Next, Error> {
         let kernel = self.kernel;
-        let code = &kernel.program().functions[self.frame().function].code[..];
+        let function = self.frame().function;
+        let code = &kernel.program().functions[function].code[..];
+        let constants = kernel.linked.constants(function);
         let horizon = self.horizon();
         let has_caught_up =
             |pc: u32| horizon.is_some_and(|(ranks, rank)| ranks[pc as usize] >= rank);
@@ -82,7 +85,7 @@ impl<'a> Slice<'a> {
             let (start, lanes) = (self.group.pc, self.group.lanes);
             let frame = &mut self.warp.frames[self.group.frame];
             let is_tainted = !frame.taints.is_empty();
-            let mut registers = frame.registers(kernel);
+            let mut registers = Registers { rows: &mut frame.rows, constants };
             let mut pc = start;
             let stop = loop {
                 if has_caught_up(pc) {
@@ -95,6 +98,9 @@ impl<'a> Slice<'a> {
                     _ if is_tainted => break Some((instruction, active)),
                     _ if active == 0 => {}
                     Op::Alu(alu) => alu.execute(&mut registers, active),
+                    op @ (Op::ToGeneric { .. } | Op::FromGeneric { .. }) => {
+                        change_space(op, &mut registers, active);
+                    }
                     _ => break Some((instruction, active)),
                 }
                 pc += 1;
@@ -119,8 +125,14 @@ impl<'a> Slice<'a> {
             if is_tainted {
                 self.spread_taint(instruction, active);
             }
-            let next =
-                if active == 0 { self.advance() } else { self.execute(instruction, active)? };
+            let next = match &instruction.op {
+                _ if active == 0 => self.advance(),
+                op @ (Op::Load { .. } | Op::Store { .. } | Op::Atomic(_)) => {
+                    self.access(op, active)?
+                }
+                Op::Branch { target } => self.branch(*target, active),
+                _ => self.execute(instruction, active)?,
+            };
             if next != Next::Continue {
                 return Ok(next);
             }
@@ -179,11 +191,12 @@ impl<'a> Slice<'a> {
             }
             Op::Alu(alu) => alu.execute(&mut self.registers(), active),
             Op::Special { dst, special } => self.read_special(*dst, *special, active),
-            Op::ToGeneric { .. }
-            | Op::FromGeneric { .. }
-            | Op::IsSpace { .. }
-            | Op::MapAddress { .. }
-            | Op::BlockRank { .. } => self.convert_address(&instruction.op, active),
+            Op::ToGeneric { .. } | Op::FromGeneric { .. } => {
+                change_space(&instruction.op, &mut self.registers(), active);
+            }
+            Op::IsSpace { .. } | Op::MapAddress { .. } | Op::BlockRank { .. } => {
+                self.convert_address(&instruction.op, active)
+            }
             Op::Copies(step) => self.follow_copies(*step, active)?,
             Op::ClusterArrive { release } => self.arrive_at_cluster(*release, active)?,
             Op::GridDependency { waits } => self.depend(*waits, active),

@@ -1,10 +1,12 @@
 //! Special registers, clocks and sleep.
 
 use super::slice::Slice;
+use crate::FindingKind;
 use crate::ptx::grid::Shape;
 use crate::ptx::grid::coordinates;
-use crate::ptx::isa::{LaneMask, Reg, Src, WARP_SIZE, lanes};
+use crate::ptx::isa::{LaneMask, Reg, Src, lanes};
 use crate::ptx::program::Special;
+use crate::report::Complaint;
 
 /// The multiprocessors that `%smid` names, and the warps that each could hold: an H100's.
 const MULTIPROCESSORS: u32 = 132;
@@ -17,19 +19,42 @@ const CLOCK_READ: u64 = 64;
 impl Slice<'_> {
     pub(super) fn read_special(&mut self, dst: Reg, special: Special, active: LaneMask) {
         let (first, block) = (self.warp.first_thread.index(), self.grid.shape.launch.block);
-        let row = match special {
-            Special::Tid(0) if block[1] * block[2] == 1 => {
-                std::array::from_fn(|lane| u64::from(first) + lane as u64)
+        let is_linear = block[1] * block[2] == 1;
+        let value = match special {
+            Special::Tid(0) if is_linear => return self.number_lanes(dst, active, first),
+            Special::Tid(_) if is_linear => 0,
+            Special::Tid(axis) => {
+                let row = std::array::from_fn(|lane| {
+                    coordinates(first + lane as u32, block)[usize::from(axis)].into()
+                });
+                return self.registers().write(dst, active, &row);
             }
-            Special::Tid(axis) => std::array::from_fn(|lane| {
-                coordinates(first + lane as u32, block)[usize::from(axis)].into()
-            }),
-            Special::LaneId => std::array::from_fn(|lane| lane as u64),
-            Special::Clock | Special::GlobalTimer => [self.read_clock(); WARP_SIZE],
-            Special::LocalBase => [self.frame().local_base(); WARP_SIZE],
-            Special::GridId => [self.grid.serial; WARP_SIZE],
-            _ => [self.uniform_special(special).into(); WARP_SIZE],
+            Special::LaneId => return self.number_lanes(dst, active, 0),
+            Special::Clock | Special::GlobalTimer => self.read_clock(),
+            Special::LocalBase => self.frame().local_base(),
+            Special::Cooperation => return self.need_all_blocks(active),
+            Special::GridId => self.grid.serial,
+            _ => self.uniform_special(special).into(),
         };
+        self.registers().fill(dst, active, value);
+    }
+
+    /// Only the blocks of one cluster are sure to run together in an ordinary launch.
+    #[cold]
+    fn need_all_blocks(&mut self, active: LaneMask) {
+        if !self.grid.shape.launch.cooperative && self.grid.shape.clusters() > 1 {
+            self.complain(FindingKind::Barrier, active, || {
+                Complaint::new(
+                    "a grid barrier in a launch that is not cooperative",
+                    "a GPU may start a block only when another has ended, and the barrier then hangs",
+                    "launch cooperatively: `Grid::cooperative`, or `--cooperative` under `check`",
+                )
+            });
+        }
+    }
+
+    fn number_lanes(&mut self, dst: Reg, active: LaneMask, first: u32) {
+        let row = std::array::from_fn(|lane| u64::from(first) + lane as u64);
         self.registers().write(dst, active, &row);
     }
 

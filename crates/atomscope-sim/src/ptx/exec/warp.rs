@@ -167,7 +167,15 @@ impl Warp {
 
     /// Takes out the group to run next, merged with any other at its instruction. It is the one
     /// furthest behind, so that the others wait where it will meet them.
+    #[inline(always)]
     pub(super) fn take_group(&mut self, kernel: &Kernel) -> Option<Group> {
+        match self.groups[..] {
+            [Group { state: State::Ready, .. }] => self.groups.pop(),
+            _ => self.take_group_among_several(kernel),
+        }
+    }
+
+    fn take_group_among_several(&mut self, kernel: &Kernel) -> Option<Group> {
         if !self.groups.iter().any(|group| group.state == State::Ready) {
             let yielded = self.groups.iter_mut().filter(|group| group.state.can_run());
             yielded.for_each(|group| group.state = State::Ready);

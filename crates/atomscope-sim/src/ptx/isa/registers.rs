@@ -50,6 +50,19 @@ impl Src {
     pub(crate) fn reg(self) -> Option<Reg> {
         (self.0 & Self::CONSTANT == 0).then_some(Reg(self.0))
     }
+
+    #[inline(always)]
+    pub(crate) fn among<'a>(self, rows: &'a [Row], constants: &'a [Row]) -> &'a Row {
+        match self.reg() {
+            Some(reg) => &rows[reg.index()],
+            None => &constants[self.constant_index()],
+        }
+    }
+
+    #[inline]
+    fn constant_index(self) -> usize {
+        (self.0 & !Self::CONSTANT) as usize
+    }
 }
 
 impl From<Reg> for Src {
@@ -70,15 +83,73 @@ pub(crate) struct Registers<'a> {
 impl Registers<'_> {
     #[inline(always)]
     pub(crate) fn row(&self, src: Src) -> &Row {
-        match src.reg() {
-            Some(reg) => &self.rows[reg.index()],
-            None => &self.constants[(src.0 & !Src::CONSTANT) as usize],
-        }
+        src.among(self.rows, self.constants)
     }
 
     #[inline(always)]
     pub(crate) fn row_mut(&mut self, reg: Reg) -> &mut Row {
         &mut self.rows[reg.index()]
+    }
+
+    /// A row to write and one to read, unless they are the same.
+    #[inline(always)]
+    pub(crate) fn apart(&mut self, dst: Reg, src: Src) -> Option<(&mut Row, &Row)> {
+        let Some(reg) = src.reg() else {
+            return Some((&mut self.rows[dst.index()], &self.constants[src.constant_index()]));
+        };
+        let [dst, src] = self.rows.get_disjoint_mut([dst.index(), reg.index()]).ok()?;
+        Some((dst, src))
+    }
+
+    /// Sets each active lane of `dst` to a function of that lane of the sources, of which `dst` may
+    /// be one. It works in place, since a copy of a row costs more than most arithmetic on it.
+    #[inline(always)]
+    pub(crate) fn map<const N: usize>(
+        &mut self,
+        dst: Reg,
+        active: LaneMask,
+        sources: [Src; N],
+        operation: impl Fn([u64; N]) -> u64,
+    ) {
+        /// So many lanes are read before any is written, which lets them be one vector.
+        const RUN: usize = 4;
+        let (rows, count) = (self.rows.as_mut_ptr(), self.rows.len());
+        let own = |reg: Reg| {
+            assert!(reg.index() < count, "a frame has each row that its code names");
+            rows.wrapping_add(reg.index())
+        };
+        let (dst, mut from) = (own(dst), [std::ptr::null::<Row>(); N]);
+        for (row, src) in from.iter_mut().zip(sources) {
+            *row = match src.reg() {
+                Some(reg) => own(reg),
+                None => &self.constants[src.constant_index()],
+            };
+        }
+        let read = |lane: usize| {
+            let mut values = [0; N];
+            for (value, row) in values.iter_mut().zip(from) {
+                // SAFETY: it is a whole row that `self` borrows, and no reference to it is live.
+                *value = unsafe { (*row)[lane] };
+            }
+            values
+        };
+        // SAFETY: as above, and that borrow is exclusive.
+        let write = |lane: usize, value| unsafe { (*dst)[lane] = value };
+        if active != LaneMask::MAX {
+            return lanes(active).for_each(|lane| write(lane, operation(read(lane))));
+        }
+        for run in 0..WARP_SIZE / RUN {
+            let mut results = [0; RUN];
+            for (nth, result) in results.iter_mut().enumerate() {
+                *result = operation(read(run * RUN + nth));
+            }
+            (0..RUN).for_each(|nth| write(run * RUN + nth, results[nth]));
+        }
+    }
+
+    /// Gives all active lanes one value.
+    pub(crate) fn fill(&mut self, reg: Reg, active: LaneMask, value: u64) {
+        self.map(reg, active, [], |[]| value);
     }
 
     /// Copies the active lanes of `values`.

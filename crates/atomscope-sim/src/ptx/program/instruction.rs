@@ -263,4 +263,6 @@ pub(crate) enum Special {
     Environment(u8),
     /// Where the frame's local variables start, in [`Space::Local`].
     LocalBase,
+    /// 0. To read it is to need all blocks resident, as a grid barrier does.
+    Cooperation,
 }
