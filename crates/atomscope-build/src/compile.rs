@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::{panic, thread};
 
 use crate::error::{Error, Result};
-use crate::flags::{COARSE_GRAINED, WITHOUT_HALF, device_cargo, device_flags, run_on_root};
+use crate::flags::{
+    COARSE_GRAINED, WITHOUT_HALF, device_cargo, device_flags, lazy_libm, run_on_root,
+};
 use crate::home::{lock, read, write};
 use crate::outputs::Outputs;
 use crate::process::capture;
@@ -21,7 +24,7 @@ const SHIM: &[u8] = b"__atomscope_shim_";
 
 /// A profile of our own, so that the user's profiles do not change the PTX.
 const PROFILE: &str = "atomscope";
-const PROFILE_SETTINGS: [&str; 9] = [
+const PROFILE_SETTINGS: [&str; 10] = [
     "inherits='release'",
     "opt-level=3",
     // With one unit and fat LTO, rustc writes the whole program as one file, with no linker.
@@ -32,6 +35,8 @@ const PROFILE_SETTINGS: [&str; 9] = [
     "incremental=false",
     "debug-assertions=false",
     "overflow-checks=false",
+    // Macros and build scripts are then the same for every target, and are compiled once.
+    "build-override.debug=false",
 ];
 
 /// The device's target directory for a build script's `OUT_DIR`. It is the same for every crate
@@ -76,6 +81,26 @@ impl DeviceBuild {
             compiled.modules.push((arch, ptx::finish(&self.package, &assembly, is_users)?));
         }
         Ok(compiled)
+    }
+
+    /// [`Self::compile`], for all architectures at once. Cargo locks a target directory, so each but
+    /// the first has its own, with another copy of the macros. Only a very large crate gains.
+    pub(crate) fn compile_at_once(&self, sysroot: &Sysroot, archs: &[Arch]) -> Result<Compiled> {
+        thread::scope(|scope| {
+            let start = |(index, &arch): (usize, &Arch)| {
+                let mut build = self.clone();
+                build.target_dir.extend((index > 0).then(|| arch.to_string()));
+                scope.spawn(move || build.compile(sysroot, &[arch]))
+            };
+            let mut all = Compiled::default();
+            for running in archs.iter().enumerate().map(start).collect::<Vec<_>>() {
+                let one = running.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+                all.modules.extend(one.modules);
+                all.sources.extend(one.sources);
+                all.variables.extend(one.variables);
+            }
+            Ok(all)
+        })
     }
 
     /// Compiles to a code object, and adds what that was made from to `compiled`. With
@@ -189,7 +214,8 @@ impl DeviceBuild {
             ]);
             cargo.args(["--offline", "--quiet", "--message-format=json-render-diagnostics"]);
             cargo.args(["--color=never", "--package", &self.package, "--profile", PROFILE]);
-            cargo.args(PROFILE_SETTINGS.map(|s| format!("--config=profile.{PROFILE}.{s}")));
+            let settings = PROFILE_SETTINGS.map(String::from).into_iter().chain(lazy_libm());
+            cargo.args(settings.map(|setting| format!("--config=profile.{PROFILE}.{setting}")));
             cargo.arg(format!("--config=profile.{PROFILE}.debug='{}'", product.debug));
             cargo.args(["-Zprofile-rustflags", &mark_members]);
             cargo.args(options).current_dir(start).arg("--");

@@ -42,10 +42,17 @@ pub(crate) const WITHOUT_HALF: &str = "--cfg=atomscope_without_half";
 /// calling convention, and each version includes the earlier ones, so one `core` serves them all.
 const ANY_CPU: &str = "-Cunsafe-allow-abi-mismatch=target-cpu";
 
-/// Earlier compilers reject that flag, and a nightly's version does not tell which kind it is.
-static TAKES_ANY_CPU: LazyLock<bool> = LazyLock::new(|| {
+static TAKES_ANY_CPU: LazyLock<bool> = LazyLock::new(|| takes(ANY_CPU));
+
+/// Leaves each function to be compiled by the crate that calls it, if any does.
+const MOSTLY_UNUSED: &str = "-Zhint-mostly-unused";
+
+static TAKES_MOSTLY_UNUSED: LazyLock<bool> = LazyLock::new(|| takes(MOSTLY_UNUSED));
+
+/// Whether rustc accepts a flag, which a nightly's version does not tell.
+fn takes(flag: &str) -> bool {
     let mut probe = rustc();
-    probe.args(["-", "--crate-type=lib", "--emit=metadata=-", "--target", DEVICE_TARGET, ANY_CPU]);
+    probe.args(["-", "--crate-type=lib", "--emit=metadata=-", "--target", DEVICE_TARGET, flag]);
     probe.env("RUSTC_BOOTSTRAP", "1").stdin(Stdio::piped());
     let status = probe.stdout(Stdio::null()).stderr(Stdio::null()).spawn().and_then(|mut child| {
         let source = b"#![feature(no_core)] #![no_core]";
@@ -53,7 +60,12 @@ static TAKES_ANY_CPU: LazyLock<bool> = LazyLock::new(|| {
         child.wait()
     });
     status.is_ok_and(|status| status.success())
-});
+}
+
+/// A profile's setting that spares the first build most of `libm`.
+pub(crate) fn lazy_libm() -> Option<String> {
+    TAKES_MOSTLY_UNUSED.then(|| format!("package.libm.rustflags=['{MOSTLY_UNUSED}']"))
+}
 
 /// A cargo whose environment is set to compile for `target`, with `more` flags for every crate. It
 /// still needs `--target`.

@@ -72,13 +72,15 @@ pub struct Kernels {
     targets: Vec<String>,
     coarse_grained: bool,
     features: Vec<String>,
+    at_once: bool,
 }
 
 impl Kernels {
     /// Starts with sm_70, which every supported GPU runs, and sm_90, which adds clusters and
     /// 16-byte atomics.
     pub fn new() -> Self {
-        Self { targets: Vec::new(), coarse_grained: false, features: Vec::new() }.archs([70, 90])
+        Self { targets: Vec::new(), coarse_grained: false, features: Vec::new(), at_once: false }
+            .archs([70, 90])
     }
 
     /// Replaces the architectures. Each is a compute capability: `90` is sm_90. The oldest is 70.
@@ -122,12 +124,21 @@ impl Kernels {
         self
     }
 
+    /// Compiles for NVIDIA's architectures at the same time. Not covered by semantic versioning.
+    #[doc(hidden)]
+    pub fn __at_once(mut self) -> Self {
+        self.at_once = true;
+        self
+    }
+
     /// Compiles the kernels, and tells cargo when to do so again.
     ///
     /// If they do not compile, this prints rustc's errors and ends the build script with a
     /// failure status.
     pub fn build(self) {
-        if let Err(error) = script::run(&self.targets, self.coarse_grained, &self.features) {
+        if let Err(error) =
+            script::run(&self.targets, self.coarse_grained, &self.features, self.at_once)
+        {
             eprintln!("{error}");
             std::process::exit(1);
         }

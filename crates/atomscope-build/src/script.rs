@@ -21,7 +21,12 @@ const EXPORT_PTX: &str = "ATOMSCOPE_EXPORT_PTX";
 ///   the oldest, or else why there is none.
 /// - `ATOMSCOPE_CODE_OBJECTS`, a `&[(&str, Result<&[u8], &str>)]`: each AMD architecture with its
 ///   code object, or why there is none.
-pub(crate) fn run(targets: &[String], coarse_grained: bool, more: &[String]) -> Result<()> {
+pub(crate) fn run(
+    targets: &[String],
+    coarse_grained: bool,
+    more: &[String],
+    at_once: bool,
+) -> Result<()> {
     println!("cargo::rustc-check-cfg=cfg(atomscope_device, atomscope_root)");
     println!("cargo::rustc-check-cfg=cfg(atomscope_gfx, values(any()))");
     let as_error = |error| Error(format!("error: {error}"));
@@ -53,14 +58,14 @@ pub(crate) fn run(targets: &[String], coarse_grained: bool, more: &[String]) -> 
         println!("cargo::rustc-env={variable}={}", file.display());
         write(&file, &expression)
     };
-    embed("ATOMSCOPE_PTX", ptx(&build, &archs, &out_dir)?)?;
+    embed("ATOMSCOPE_PTX", ptx(&build, &archs, at_once, &out_dir)?)?;
     let objects = amd.into_iter().map(|gfx| {
         Ok(format!("(\"{gfx}\", {}), ", code_object(&build, gfx, coarse_grained, &out_dir)?))
     });
     embed("ATOMSCOPE_CODE_OBJECTS", format!("&[{}]\n", objects.collect::<Result<String>>()?))
 }
 
-fn ptx(build: &DeviceBuild, archs: &[Arch], out_dir: &Path) -> Result<String> {
+fn ptx(build: &DeviceBuild, archs: &[Arch], at_once: bool, out_dir: &Path) -> Result<String> {
     if archs.is_empty() {
         let why = "it was built for AMD alone. Add sm_70 to `targets` in build.rs";
         return Ok(format!("{RESULT}::Err({why:?})\n"));
@@ -71,7 +76,7 @@ fn ptx(build: &DeviceBuild, archs: &[Arch], out_dir: &Path) -> Result<String> {
             println!("cargo::rerun-if-env-changed={EXPORT_PTX}");
             let compiler = compiler()?;
             match compiler.device_sysroot() {
-                Ok(sysroot) => compile(build, &sysroot, archs)?,
+                Ok(sysroot) => compile(build, &sysroot, archs, at_once)?,
                 Err(why) => {
                     let message = go_without(build, &compiler, "device code", &why)?;
                     println!("cargo::warning=kernels will run on the host alone, because {why}");
@@ -123,8 +128,14 @@ fn watch(compiled: &Compiled) {
     }
 }
 
-fn compile(build: &DeviceBuild, sysroot: &Sysroot, archs: &[Arch]) -> Result<Compiled> {
-    let mut compiled = build.compile(sysroot, archs)?;
+fn compile(
+    build: &DeviceBuild,
+    sysroot: &Sysroot,
+    archs: &[Arch],
+    at_once: bool,
+) -> Result<Compiled> {
+    let compile = if at_once { DeviceBuild::compile_at_once } else { DeviceBuild::compile };
+    let mut compiled = compile(build, sysroot, archs)?;
     if setting(EXPORT_PTX) && !packaged::is_package(build) {
         packaged::export(build, &compiled)?;
         // So that every export runs, even if only its result was deleted.

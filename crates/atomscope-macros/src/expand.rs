@@ -208,7 +208,7 @@ fn marker(kernel: &Kernel) -> Option<TokenStream> {
 fn host(kernel: &Kernel) -> TokenStream {
     let private = private();
     let syn::ItemFn { attrs, vis, sig, .. } = &kernel.function;
-    let (name, unsafety) = (&sig.ident, &sig.unsafety);
+    let (name, safety) = (&sig.ident, &sig.safety);
     let inner = &kernel.generics;
     let (names, bounds, inner_clause) = (generic_names(inner), &inner.params, &inner.where_clause);
 
@@ -254,7 +254,7 @@ fn host(kernel: &Kernel) -> TokenStream {
     quote! {
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
-        #vis #unsafety fn #name<'call, #bounds>(#(#inputs),*) -> ::atomscope_kernel::Call<'call>
+        #vis #safety fn #name<'call, #bounds>(#(#inputs),*) -> ::atomscope_kernel::Call<'call>
         #outer_clause
         {
             let mut __args = #private::Arguments::new();

@@ -40,7 +40,7 @@ pub(crate) enum Kind {
 impl Kernel {
     pub(crate) fn new(mut options: Options, mut function: ItemFn) -> Result<Self> {
         check_qualifiers(&function)?;
-        let is_unsafe = function.sig.unsafety.is_some();
+        let is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_));
         let params: Vec<_> = (function.sig.inputs.iter_mut().skip(1).enumerate())
             .map(|(index, input)| parameter(index, input, is_unsafe))
             .collect::<Result<_>>()?;

@@ -24,7 +24,7 @@ pub(crate) struct Host {
 impl Host {
     pub(crate) fn new(ranks: usize, passed_over: Option<String>) -> Self {
         let info = DeviceInfo {
-            multiprocessors: rayon::current_num_threads(),
+            multiprocessors: rayon_core::current_num_threads(),
             host_atomics: true,
             passed_over,
             ..DeviceInfo::new(crate::Place::Host, "CPU".into())

@@ -42,7 +42,7 @@ pub(super) fn run(jobs: &[Job<'_>], spin_limit: Duration) -> Result<(), Error> {
     let most = |of: fn(&Job<'_>) -> usize| jobs.iter().map(of).max().unwrap_or(1);
     let turns = jobs.len() * most(|job| job.grid.clusters().count());
     let workers =
-        (MAX_WORKING / most(cluster_threads)).min(rayon::current_num_threads()).min(turns);
+        (MAX_WORKING / most(cluster_threads)).min(rayon_core::current_num_threads()).min(turns);
     let together = jobs.len() > 1 || jobs.iter().any(|job| job.grid.is_cooperative());
     let queue = Queue {
         jobs,
@@ -55,7 +55,7 @@ pub(super) fn run(jobs: &[Job<'_>], spin_limit: Duration) -> Result<(), Error> {
         failure: OnceLock::new(),
     };
     // The caller works too, so the launch finishes even if the pool is busy with one that spins.
-    rayon::in_place_scope(|scope| {
+    rayon_core::in_place_scope(|scope| {
         for _ in 1..workers {
             scope.spawn(|_| queue.work());
         }

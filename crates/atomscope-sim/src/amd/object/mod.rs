@@ -13,9 +13,16 @@ pub(super) use metadata::Hidden;
 pub use metadata::Kernel;
 
 /// Why a code object cannot be used. The text has the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadError(pub(super) String);
+
+impl std::fmt::Display for LoadError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for LoadError {}
 
 impl LoadError {
     fn damaged(cause: impl std::fmt::Display) -> Self {
