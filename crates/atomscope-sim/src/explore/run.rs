@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::engine::{Queued, Scheduler};
 use crate::model::graph::{Graph, Stop};
 use crate::model::{Clock, Conflict, SiteId};
-use crate::ptx::exec::{Cluster, Solo, World};
+use crate::ptx::exec::{Cluster, GUARDED, Solo, World};
 use crate::ptx::grid::Grid;
 use crate::report::Reports;
 use crate::{Counters, Error, Stream};
@@ -48,8 +48,9 @@ impl<'a> Runner<'a> {
     pub(super) fn new(
         scheduler: &'a mut Scheduler,
         launches: Vec<(Stream, Queued)>,
-        graph: Graph,
+        mut graph: Graph,
     ) -> Result<Self, Error> {
+        graph.traces = !launches.iter().all(|(_, queued)| queued.kernel.has_only_barriers());
         let start = |(stream, queued)| scheduler.make_grid(queued, stream, Clock::Empty);
         let grids = launches.into_iter().map(start).collect::<Result<_, _>>()?;
         let world = &mut scheduler.world;
@@ -71,6 +72,15 @@ impl<'a> Runner<'a> {
     /// Runs once. The world's reporter, output and counters then have what this run gave.
     pub(super) fn run(&mut self) -> Result<Ending, Error> {
         self.solo().graph.start_run();
+        self.solo().strays.clear();
+        let ending = self.make_passes()?;
+        let Solo { graph, doubts, .. } = self.solo();
+        graph.let_overtaken_reads_wait();
+        doubts.extend(graph.has_doubtful_guard().then_some(GUARDED));
+        Ok(ending)
+    }
+
+    fn make_passes(&mut self) -> Result<Ending, Error> {
         let clusters = loop {
             self.solo().graph.start_pass();
             self.solo().stop = None;

@@ -59,7 +59,7 @@ pub(super) fn walk(
         let choices = format!("{before}{}", runner.solo().graph.path);
         let world = &mut *runner.world;
         reports.all_mut().for_each(|finding| finding.choices = Some(choices.clone()));
-        let mut limit = None;
+        let (mut limit, mut starts_again) = (None, false);
         match ending {
             Ending::Finished(changes) => {
                 coverage.executions += 1;
@@ -85,15 +85,7 @@ pub(super) fn walk(
                 results.fault = results.fault.or(fault.cloned());
             }
             Ending::Abandoned | Ending::Stopped(Stop::Impossible) => coverage.abandoned += 1,
-            Ending::Stopped(Stop::StartAgain) => {
-                let abandoned = coverage.abandoned + coverage.executions - start.executions + 1;
-                *coverage = Coverage { abandoned, ..start.clone() };
-                (results, held) = Default::default();
-                indices.clear();
-                runner.report_afresh();
-                runner.solo().graph.path = first.clone();
-                continue;
-            }
+            Ending::Stopped(Stop::StartAgain) => starts_again = true,
             Ending::Stopped(Stop::Crowded) => {
                 coverage.abandoned += 1;
                 let what = format!(
@@ -110,12 +102,25 @@ pub(super) fn walk(
         }
         results.reports.merge(reports);
 
-        let solo = runner.solo();
-        if search.replay.is_some() && !solo.graph.path.was_followed() {
+        let graph = &mut runner.solo().graph;
+        graph.note_accesses();
+        if search.replay.is_some() && !starts_again && !graph.path.was_followed() {
             return Err(misfit());
         }
-        if limit.is_none() && (search.replay.is_some() || !solo.graph.path.advance()) {
-            break;
+        if limit.is_none() && !starts_again && (search.replay.is_some() || !graph.path.advance()) {
+            let has_failed = search.stop_at_finding && !results.reports.findings.is_empty();
+            if search.replay.is_some() || !graph.needs_more_laps() {
+                break;
+            }
+            starts_again = !has_failed;
+        }
+        if starts_again {
+            let abandoned = coverage.abandoned + coverage.executions - start.executions + 1;
+            *coverage = Coverage { abandoned, ..start.clone() };
+            (results, held) = Default::default();
+            indices.clear();
+            graph.path = first.clone();
+            runner.report_afresh();
         }
         if search.stop_at_finding && !results.reports.findings.is_empty() {
             limit = Some("it stopped at its first finding".into());

@@ -120,7 +120,7 @@ impl LevelSet {
 }
 
 /// The record of one access. The default is no access at all, and precedes everything.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     pub thread: ThreadId,
     /// The block's time, which ticks for each instruction that touches memory or synchronises.

@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use super::analysis::{Liveness, roles};
 use super::isa::{Order, Scope};
 use super::module::Entry;
-use super::program::{Builtin, Callee, FunctionId, Linked, Op, Program, Special, VariableId};
+use super::program::{
+    Builtin, Callee, FunctionId, Instruction, Linked, Op, Program, Special, VariableId,
+};
 use super::windows;
 use crate::model::Semantics;
 
@@ -64,11 +66,13 @@ impl Kernel {
         self.entry.module.analysis(function).liveness(&self.program().functions[function])
     }
 
-    fn operations(&self) -> impl Iterator<Item = &Op> {
+    fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         let functions = self.program().reachable_from(self.entry.id).into_iter();
-        functions
-            .flat_map(|id| &self.program().functions[id].code)
-            .map(|instruction| &instruction.op)
+        functions.flat_map(|id| &self.program().functions[id].code)
+    }
+
+    fn operations(&self) -> impl Iterator<Item = &Op> {
+        self.instructions().map(|instruction| &instruction.op)
     }
 
     pub(crate) fn copies_asynchronously(&self) -> bool {
@@ -78,17 +82,20 @@ impl Kernel {
     /// Whether only barriers for a whole block or for named lanes order its threads, and nothing in it
     /// depends on their timing. With no race it then has one execution.
     pub(crate) fn has_only_barriers(&self) -> bool {
-        self.operations().all(|op| match op {
+        self.instructions().all(|Instruction { op, guard, .. }| match op {
             Op::Load { access, .. } | Op::Store { access, .. } => {
                 access.order == Order::Weak && !access.is_async
             }
-            Op::Barrier { threads, .. } => threads.is_none(),
+            // An access can overtake the read that guards a barrier, if that is then left out.
+            Op::Barrier { threads, .. } => threads.is_none() && guard.is_none(),
+            Op::WarpSync { .. } | Op::ClusterArrive { .. } | Op::ClusterWait => guard.is_none(),
             Op::Shuffle { members, .. } | Op::Vote { members, .. } => members.is_some(),
             Op::Special { special, .. } => {
                 !matches!(special, Special::Clock | Special::GlobalTimer | Special::SmId)
             }
             Op::Call(call) => {
                 !matches!(call.callee, Callee::Builtin(Builtin::Malloc | Builtin::Free))
+                    && guard.is_none()
             }
             Op::Atomic(_) | Op::Fence { .. } | Op::ActiveMask { .. } | Op::MapAddress { .. } => {
                 false

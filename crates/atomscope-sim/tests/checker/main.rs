@@ -8,6 +8,8 @@ mod faults;
 mod forgetting;
 mod host;
 mod litmus;
+mod overtaking;
+mod programs;
 mod races;
 mod relation;
 mod reports;

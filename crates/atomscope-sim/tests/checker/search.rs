@@ -79,6 +79,18 @@ fn three_lanes_with_two_tickets_each_have_ninety_executions() {
     assert_eq!((found.proves([0, 1, 2]).len(), found.coverage.executions), (90, 90));
 }
 
+#[test]
+fn a_block_does_not_go_on_with_its_last_ticket_while_it_waits_for_the_next() {
+    let body = "again: setp.eq.u32 %q, %t, 0; @!%q bra taken; atom.add.u32 %r0, [%m], 1;
+                st.shared.u32 [s], %r0; taken: bar.sync 0; ld.shared.u32 %r1, [s]; bar.sync 0;
+                setp.ge.u32 %p, %r1, 2; @%p ret;
+                mad.wide.u32 %d0, %r1, 4, %m; @%q st.u32 [%d0+4], %b; bra again;";
+    let mut search = Search::default();
+    search.step_limit = 1_000_000;
+    let found = Test::new(2, 2, body).search_with(search);
+    assert_eq!(found.proves([0, 1, 2]), [[4, 0, 0], [4, 0, 1], [4, 1, 0], [4, 1, 1]].into());
+}
+
 /// Each of two threads reads one cell into `%r0`, and then runs `rest` to write 1 to `[OTHER]`.
 fn load_buffering(rest: &str) -> Test {
     let side =

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Point;
 use super::event::{Action, Event, EventId, INITIAL, Span};
 use crate::model::{Clock, Level, ThreadId};
 
@@ -31,6 +32,8 @@ pub(super) struct Cell {
     pub span: Span,
     /// Each access, with the write that it read here.
     pub accesses: Vec<(EventId, EventId)>,
+    /// The writes that are sure to come, once a passed read has its value.
+    pub promised: Vec<Point>,
     /// The write that was added last.
     pub latest: EventId,
     pub is_contended: bool,

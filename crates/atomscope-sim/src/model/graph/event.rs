@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::Origin;
 use crate::model::{Clock, Semantics, Stamp, ThreadId};
 
 /// An index into a graph's events, in the order that they were first met.
@@ -82,6 +83,7 @@ pub(crate) enum Action {
 
 #[derive(Debug)]
 pub(super) struct Event {
+    pub id: EventId,
     /// Its time is the thread's own, and is the same in every pass.
     pub stamp: Stamp,
     pub action: Action,
@@ -106,11 +108,22 @@ pub(super) struct Event {
     pub point: u32,
     /// Whether the thread has gone on without this read's value.
     pub is_passed: bool,
+    /// The reads that decide whether and where it happens, branches apart.
+    pub steering: Origin,
+    /// The time of the latest read that does, by a branch too.
+    pub decided_by: u32,
+    /// When its thread first branched on what it read.
+    pub settled_at: u32,
+    /// The time from which what it read has ordered its thread's events with another's.
+    pub orders_from: Option<u32>,
+    /// Whether it has released or acquired through another access.
+    pub orders_others: bool,
 }
 
 impl Event {
     pub(super) fn new(stamp: Stamp, action: Action, semantics: Semantics) -> Self {
         Self {
+            id: INITIAL,
             stamp,
             action,
             semantics,
@@ -125,6 +138,11 @@ impl Event {
             floor: 0,
             point: 0,
             is_passed: false,
+            steering: Origin::NONE,
+            decided_by: 0,
+            settled_at: u32::MAX,
+            orders_from: None,
+            orders_others: false,
         }
     }
 

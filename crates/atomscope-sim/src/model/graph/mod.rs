@@ -6,16 +6,19 @@
 //! morally strong writes, and the order of `fence.sc`s. The [`axioms`] say which options there are.
 //!
 //! A read may also *wait* for a write that is still to come. That option is opened once some run
-//! has shown such a write. When every thread is stuck, those that wait *pass* their reads, and go
-//! on with whatever does not depend on the value. That is load buffering, with no value from thin
-//! air. Once a passed read has its write the executor starts another pass from the launch, in which
-//! the events that the graph has are only looked up, and those that were skipped are added. A run
-//! in which some read never gets its write is no execution.
+//! has shown such a write, or that the read could [hide](origin) one. When every thread is stuck,
+//! those that wait *pass* their reads, and go on with whatever does not depend on the value. That
+//! is load buffering, with no value from thin air. Once a passed read has its write the executor
+//! starts another pass from the launch, in which the events that the graph has are only looked up,
+//! and those that were skipped are added. A run in which some read never gets its write is no
+//! execution.
 
 mod axioms;
 mod cells;
 mod event;
+mod laps;
 mod order;
+mod origin;
 mod path;
 mod place;
 mod verdict;
@@ -26,6 +29,8 @@ pub(crate) use self::axioms::MAX_ACCESSES;
 use self::cells::{Cells, InOrder};
 pub(crate) use self::event::{Action, Span, Update, Value};
 use self::event::{Event, EventId};
+use self::laps::Laps;
+pub(crate) use self::origin::Origin;
 pub(crate) use self::path::Path;
 use super::{Clock, Semantics, Stamp, ThreadId};
 
@@ -60,7 +65,20 @@ struct Strand {
     events: Vec<EventId>,
     /// The latest time of an event or of an arrival at a barrier.
     horizon: u32,
+    /// The times at which others came to follow it with no event of its own, rising.
+    arrivals: Vec<u32>,
+    /// The time of the latest read that it has branched on.
+    decided_by: u32,
     releases: bool,
+}
+
+impl Strand {
+    fn arrive(&mut self, time: u32) {
+        self.horizon = self.horizon.max(time);
+        if self.arrivals.last().is_none_or(|&last| last < time) {
+            self.arrivals.push(time);
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -68,6 +86,8 @@ pub(crate) struct Graph {
     pub path: Path,
     /// Set when a read that was passed gets its value, so that the executor needs another pass.
     pub is_outdated: bool,
+    /// Whether the executor follows origins. With no strong access and no fence, none matters.
+    pub traces: bool,
     /// The most work that may be done, in units of about one instruction.
     budget: u64,
     work: std::cell::Cell<u64>,
@@ -85,6 +105,10 @@ pub(crate) struct Graph {
     is_single_sourced: bool,
     /// For each event, whether this pass has met it.
     met: Vec<bool>,
+    origins: Vec<origin::Node>,
+    /// The reads that decide whether a thread takes part in a barrier or the like.
+    meeting_guards: Vec<EventId>,
+    laps: Laps,
 }
 
 impl Graph {
@@ -102,6 +126,9 @@ impl Graph {
         self.fences.clear();
         self.waiting.clear();
         self.met.clear();
+        self.origins.clear();
+        self.meeting_guards.clear();
+        self.laps.start_run();
         (self.writes, self.is_single_sourced) = (0, true);
     }
 
@@ -133,7 +160,8 @@ impl Graph {
     /// About how much memory it takes.
     pub(crate) fn bytes(&self) -> u64 {
         let events = self.events.capacity() * (size_of::<Event>() + 64);
-        (events + self.cells.all.capacity() * size_of::<cells::Cell>()) as u64
+        let cells = self.cells.all.capacity() * size_of::<cells::Cell>();
+        (events + cells + size_of_val(&*self.origins) + self.laps.bytes()) as u64
     }
 
     #[inline]
@@ -149,10 +177,12 @@ impl Graph {
         Some(id)
     }
 
-    fn add(&mut self, event: Event) -> EventId {
+    fn add(&mut self, mut event: Event) -> EventId {
         let (id, Stamp { thread, time, .. }) = (self.events.len() as EventId, event.stamp);
         self.spend(8);
+        let steered_by = self.latest_of(event.steering);
         let strand = self.threads.entry(thread).or_default();
+        (event.id, event.decided_by) = (id, steered_by.max(strand.decided_by));
         let position =
             strand.events.partition_point(|&e| self.events[e as usize].stamp.time < time);
         strand.events.insert(position, id);
@@ -163,17 +193,19 @@ impl Graph {
         id
     }
 
-    /// `stamp` is that of a read, and `initial` is what the bytes held at the launch.
+    /// `stamp` is that of a read, and `initial` is what the bytes held at the launch. Also returns
+    /// the origin of what it reads.
     pub(crate) fn access(
         &mut self,
-        stamp: Stamp,
+        (stamp, steering): (Stamp, Origin),
         semantics: Semantics,
         (span, initial): (Span, Value),
         action: Action,
-    ) -> Result<Answer, Stop> {
+    ) -> Result<(Answer, Origin), Stop> {
         let id = match self.meet_again((stamp.thread, stamp.time)) {
             Some(id) => {
-                // It differs if it did depend on a passed read, by way of the thread's stack.
+                // It differs if it did depend on a passed read, by way of the thread's stack, which
+                // the executor notes as a doubt.
                 let event = self.event(id);
                 let is_same = match &action {
                     Action::Store(value) => event.written == Some(*value),
@@ -186,41 +218,54 @@ impl Graph {
                 id
             }
             None => {
-                let id = self.add(Event { span, initial, ..Event::new(stamp, action, semantics) });
+                let event = Event::new(stamp, action, semantics);
+                let id = self.add(Event { span, initial, steering, ..event });
                 self.place(id)?;
                 id
             }
         };
+        let origin = if self.event(id).reads() { self.origin_of(id) } else { Origin::NONE };
         let event = self.event(id);
-        Ok(match event.read {
+        let answer = match event.read {
             None if event.is_passed => Answer::Passes,
             None if event.reads() => Answer::Waits,
             read => {
                 let has_effect = event.written.is_some() && event.written != read;
                 Answer::Done { read: read.unwrap_or_default(), has_effect }
             }
-        })
+        };
+        Ok((answer, origin))
     }
 
     pub(crate) fn fence(
         &mut self,
-        stamp: Stamp,
+        (stamp, steering): (Stamp, Origin),
         semantics: Semantics,
         is_sequential: bool,
     ) -> Result<(), Stop> {
         if self.meet_again((stamp.thread, stamp.time)).is_some() {
             return Ok(());
         }
-        let id = self.add(Event::new(stamp, Action::Fence { is_sequential }, semantics));
+        let event = Event::new(stamp, Action::Fence { is_sequential }, semantics);
+        let id = self.add(Event { steering, ..event });
         self.place_fence(id)
+    }
+
+    /// Notes a write that a later pass is sure to make, so that no read takes what it will hide.
+    pub(crate) fn promise(&mut self, point: Point, span: Span) {
+        let cells = self.cells.of(span);
+        for cell in &mut self.cells.all[cells] {
+            if !cell.promised.contains(&point) {
+                cell.promised.push(point);
+            }
+        }
     }
 
     /// Notes the arrivals at a barrier, and returns a number for [`Self::join`].
     pub(crate) fn gather(&mut self, arrivals: Vec<Point>) -> usize {
         self.spend(arrivals.len());
         for &(thread, time) in &arrivals {
-            let strand = self.threads.entry(thread).or_default();
-            strand.horizon = strand.horizon.max(time);
+            self.threads.entry(thread).or_default().arrive(time);
         }
         self.meetings.push((arrivals, None));
         self.meetings.len() - 1
@@ -238,8 +283,7 @@ impl Graph {
     /// Gives a thread all that another has acquired before a point, or released by a write.
     pub(crate) fn pass_on(&mut self, from: Point, to: Point) {
         if self.meet_again(to).is_none() {
-            let strand = self.threads.entry(from.0).or_default();
-            strand.horizon = strand.horizon.max(from.1);
+            self.threads.entry(from.0).or_default().arrive(from.1);
             let stamp = Stamp::new(to.0, to.1, 0, super::Level::Thread);
             let id = self.add(Event::new(stamp, Action::Inherit(from), Semantics::default()));
             self.order_last(id);

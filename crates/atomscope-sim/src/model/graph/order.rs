@@ -77,20 +77,27 @@ impl Graph {
             clock.join(&self.clock_before(from)?);
         }
         let event = self.event(id);
+        // Says whether it was news.
         let mut learn = |other: &Event| {
             let (thread, time) = (other.stamp.thread, other.stamp.time);
             let before = other.clock.as_ref()?;
-            if thread != point.0 && !clock.knows(thread, time) {
+            let is_new = thread != point.0 && !clock.knows(thread, time);
+            if is_new {
                 add_point(&mut clock, (thread, time), before);
             }
-            Some(())
+            Some(is_new)
         };
-        if let Action::Inherit(from) = event.action {
-            let release = self.earlier(from).find(|e| e.semantics.releases && e.written.is_some());
-            release.map_or(Some(()), &mut learn)?;
+        // The reads that brought news, and the releases that gave it through another access.
+        let [mut reads, mut releases] = [(); 2].map(|()| SmallVec::<[EventId; 4]>::new());
+        if let Action::Inherit(from) = event.action
+            && let Some(release) =
+                self.earlier(from).find(|e| e.semantics.releases && e.written.is_some())
+            && learn(release)?
+        {
+            releases.push(release.id);
         }
         if event.is_fence() {
-            event.sources.iter().try_for_each(|&fence| learn(self.event(fence)))?;
+            event.sources.iter().try_for_each(|&fence| learn(self.event(fence)).map(drop))?;
         }
         if event.semantics.acquires {
             // What was read before a fence as wide as this is acquired already.
@@ -104,14 +111,39 @@ impl Graph {
             };
             for read in earlier.chain([event]).filter(pairs) {
                 for write in self.observed_by(read) {
-                    let mut releases = self.releases_of(self.event(write));
-                    releases
-                        .find(|release| release.is_strong_with(event))
-                        .map_or(Some(()), &mut learn)?;
+                    let mut carried = self.releases_of(self.event(write));
+                    if let Some(release) = carried.find(|release| release.is_strong_with(event))
+                        && learn(release)?
+                    {
+                        reads.push(read.id);
+                        releases.extend((release.id != write).then_some(release.id));
+                    }
                 }
             }
         }
+        self.note_news(id, &reads, &releases);
         Some(clock)
+    }
+
+    /// Notes what an order between threads hangs on, for [`Self::let_overtaken_reads_wait`].
+    fn note_news(&mut self, acquire: EventId, reads: &[EventId], releases: &[EventId]) {
+        let from = |read: &mut Event, time: u32| {
+            read.orders_from = Some(read.orders_from.map_or(time, |earlier| earlier.min(time)));
+        };
+        let event = &mut self.events[acquire as usize];
+        event.orders_others |= reads.iter().any(|&read| read != acquire);
+        // A `fence.sc` hands on what it learns, with no event after it.
+        let hands_on = matches!(event.action, Action::Fence { is_sequential: true });
+        let time = event.stamp.time - u32::from(hands_on);
+        reads.iter().for_each(|&read| from(&mut self.events[read as usize], time));
+        for &release in releases {
+            let release = &mut self.events[release as usize];
+            release.orders_others = true;
+            // A compare-and-swap releases or not by what it reads.
+            if release.reads() {
+                from(release, release.stamp.time);
+            }
+        }
     }
 
     fn meeting_clock(&mut self, index: usize) -> Option<Clock> {

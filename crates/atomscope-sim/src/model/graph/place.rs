@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::axioms::{MAX_ACCESSES, Relations};
 use super::cells::{Cell, granule};
 use super::event::{Action, Event, EventId, INITIAL, Placement, Value};
-use super::{Graph, Stop};
+use super::{Graph, Point, Stop};
 use crate::model::Clock;
 
 /// An access that is being placed.
@@ -65,10 +65,27 @@ impl Graph {
     }
 
     fn stays_quiet(&mut self, subject: &Subject, before: &Clock) -> bool {
+        let is_outdated = |cell: &Cell| self.will_be_hidden(cell.latest, cell, subject, before);
+        if self.cells.all[subject.cells.clone()].iter().any(is_outdated) {
+            return false;
+        }
         let (event, cells) = (&self.events[subject.id as usize], &mut self.cells.all);
         let mut cells = cells[subject.cells.clone()].iter_mut();
         (subject.is_last && event.floor == 0)
             && cells.all(|cell| cell.admit(event, before, &self.events, &self.in_order))
+    }
+
+    /// Whether a promised write comes between a write and a read.
+    fn will_be_hidden(&self, write: EventId, cell: &Cell, read: &Subject, before: &Clock) -> bool {
+        let precedes = |(thread, time): Point, later: Point, clock: &Clock| {
+            if thread == later.0 { time < later.1 } else { clock.knows(thread, time) }
+        };
+        let point = |id: EventId| (self.event(id).stamp.thread, self.event(id).stamp.time);
+        cell.promised.iter().any(|&promise| {
+            let clock = || self.clock_before(promise).unwrap_or_default();
+            (self.event(read.id).reads() && precedes(promise, point(read.id), before))
+                && (write == INITIAL || precedes(point(write), promise, &clock()))
+        })
     }
 
     fn contend(&mut self, subject: &Subject) -> Result<(), Stop> {
@@ -143,7 +160,10 @@ impl Graph {
             let writes = ids.filter(|&id| self.event(id).written.is_some());
             let known = writes.clone().map(|id| self.event(id));
             let known: Vec<_> = known.filter(|write| event.follows_by(before, write)).collect();
-            let is_hidden = |id| known.iter().any(|k| id == INITIAL || k.follows(self.event(id)));
+            let is_hidden = |id| {
+                known.iter().any(|k| id == INITIAL || k.follows(self.event(id)))
+                    || self.will_be_hidden(id, cell, subject, before)
+            };
             let options: Vec<_> = writes.chain([INITIAL]).filter(|&id| !is_hidden(id)).collect();
             self.spend(all.len() * options.len());
             let mut longer = Vec::new();

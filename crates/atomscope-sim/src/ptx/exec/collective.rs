@@ -11,7 +11,6 @@ use super::warp::{Group, State};
 use crate::FindingKind;
 use crate::model::Clock;
 use crate::ptx::alu::{read_modify_write, shuffle_source};
-use crate::ptx::analysis::{results, sources};
 use crate::ptx::isa::{LaneMask, Registers, Row, WARP_SIZE, lanes, mask_where};
 use crate::ptx::program::{Op, VoteMode};
 use crate::report::Complaint;
@@ -25,8 +24,6 @@ struct Inputs {
     taint: Taint,
     /// The lanes that it names, exited or not.
     named: [LaneMask; WARP_SIZE],
-    /// The lanes whose operands depend on a read that they have passed.
-    unknown: LaneMask,
 }
 
 fn is_alike(a: &Op, b: &Op) -> bool {
@@ -119,10 +116,6 @@ impl Slice<'_> {
         if let Some(value) = value {
             inputs.taint = inputs.taint.or(frame.taint(value).within(group.lanes));
         }
-        if !frame.unknowns.is_empty() {
-            inputs.unknown |=
-                sources(op).iter().fold(0, |all, &s| all | frame.unknown(s)) & group.lanes;
-        }
         let registers = frame.registers(self.kernel);
         if let Some(row) = value.map(|value| registers.row(value)) {
             lanes(group.lanes).for_each(|lane| inputs.values[lane] = row[lane]);
@@ -174,13 +167,10 @@ impl Slice<'_> {
                     .for_each(|lane| self.warp.clocks.pass_on(from[lane].into(), lane, time));
             }
         }
-        let frame = &mut self.warp.frames[group.frame];
-        if inputs.unknown != 0 || !frame.unknowns.is_empty() {
-            let takes = |lane: usize| {
-                if is_shuffle { 1 << lane | 1 << from[lane] } else { inputs.members[lane] }
-            };
-            let unknown = mask_where(group.lanes, |lane| takes(lane) & inputs.unknown != 0);
-            results(op).into_iter().for_each(|row| frame.set_unknown(row, group.lanes, unknown));
+        if self.world.solo.is_some() {
+            let lane = group.lanes.trailing_zeros() as usize;
+            let taken = if is_shuffle { 1 << from[lane] } else { LaneMask::MAX };
+            self.take_offers(op, group, taken & inputs.members[lane]);
         }
     }
 
@@ -217,7 +207,6 @@ impl Default for Inputs {
             predicates: 0,
             taint: Taint::default(),
             named: [0; _],
-            unknown: 0,
         }
     }
 }

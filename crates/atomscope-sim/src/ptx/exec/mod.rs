@@ -29,4 +29,5 @@ mod world;
 
 pub(crate) use cluster::Cluster;
 pub(crate) use slice::Pace;
+pub(crate) use solo::GUARDED;
 pub(crate) use world::{Solo, World};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use crate::memory::Memory;
 use crate::model::graph::{Graph, Point, Stop};
 use crate::model::{Heads, Ledger, Limits, Residents, ThreadId};
@@ -17,6 +19,8 @@ const MAX_THREAD_BYTES: u64 = 2 << 30;
 pub(crate) struct Solo {
     pub graph: Graph,
     pub stop: Option<Stop>,
+    /// The writes of this run that were passed with no address, and taken to miss the stack.
+    pub strays: FxHashSet<Point>,
     /// What the threads did that a graph does not vary, in words.
     pub doubts: BTreeSet<&'static str>,
 }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::Error;
-use crate::model::graph::{Action, Answer, Span, Update, Value};
+use crate::model::graph::{Action, Answer, Origin, Span, Update, Value};
 use crate::model::{Level, Stamp, ThreadId};
 use crate::ptx::alu::Change;
 use crate::ptx::exec::address::{Target, TargetKind};
@@ -13,6 +15,9 @@ use crate::ptx::exec::slice::Slice;
 use crate::ptx::exec::warp::State;
 use crate::ptx::isa::{Order, Src, WARP_SIZE};
 use crate::ptx::windows;
+
+const STRAY: &str = "a thread wrote to its stack at an address that it read from a later write, and \
+                     was taken to write elsewhere";
 
 /// Some elements of an access that are one event.
 struct Part {
@@ -24,32 +29,64 @@ struct Part {
     size: usize,
 }
 
+/// Those of an access that starts at this offset.
+fn parts(request: &Request<'_>, start: usize) -> impl Iterator<Item = Part> + use<> {
+    let access = request.access;
+    let size = if request.is_whole_vector() { access.size() } else { access.ty.size() };
+    let bits = access.ty.bits().min(64);
+    let rows = 8 * size / bits as usize;
+    (0..access.size() / size).map(move |index| {
+        let (rows, offset) = (index * rows..(index + 1) * rows, start + index * size);
+        Part { rows, bits, offset, size }
+    })
+}
+
 impl Slice<'_> {
-    fn address_alone(&mut self, request: &Request<'_>) -> u64 {
+    pub(super) fn address_alone(&mut self, request: &Request<'_>) -> u64 {
         let (access, lane) = (request.access, self.lane_index());
         let base = self.registers().row(access.address.base)[lane];
         access.address.resolve(base).wrapping_add(windows::start(access.space))
     }
 
-    /// Notes a write to the stack that is left for a later pass. One whose address is unknown is
-    /// taken to go elsewhere, and the graph notices if it did not.
-    pub(super) fn skip_access(&mut self, request: &Request<'_>) {
+    /// The global or shared memory that an access is to, if it is valid there.
+    fn public_target(&self, request: &Request<'_>, address: u64) -> Option<Target> {
+        let is_public = |t: &Target| matches!(t.kind, TargetKind::Global | TargetKind::Shared(_));
+        let is_valid = |t: &Target| valid_lanes(&[address; WARP_SIZE], *t, request) != 0;
+        self.target(address, request.access.space).filter(is_public).filter(is_valid)
+    }
+
+    /// Notes a write that is left for a later pass, and `is_sure` to be executed there. One whose
+    /// address is unknown is taken to miss the stack, and it is a doubt if it does not.
+    pub(super) fn skip_write(&mut self, request: &Request<'_>, is_sure: bool) {
+        self.lane().put_off();
         let (address, access) = (self.address_alone(request), request.access);
-        let is_local =
-            self.target(address, access.space).is_some_and(|t| t.kind == TargetKind::Local);
-        if request.writes() && is_local && !self.is_unknown(access.address.base) {
+        let point = (self.thread(self.group.lanes), self.lane().time);
+        if self.is_unknown(access.address.base) {
+            self.solo().strays.insert(point);
+        } else if self.target(address, access.space).is_some_and(|t| t.kind == TargetKind::Local) {
             self.lane().unknown_stack.extend(address..address + access.size() as u64);
+        } else if is_sure && let Some(target) = self.public_target(request, address) {
+            for (index, part) in (0..).zip(parts(request, (address - target.base) as usize)) {
+                self.promise(request, target, &part, index);
+            }
+        }
+    }
+
+    fn promise(&mut self, request: &Request<'_>, target: Target, part: &Part, index: u32) {
+        if request.expected.is_empty() {
+            let point = (self.thread(self.group.lanes), self.lane().time + index);
+            let (span, _) = self.span(target, part);
+            self.solo().graph.promise(point, span);
         }
     }
 
     pub(super) fn access_alone(&mut self, request: &Request<'_>) -> Result<(), Error> {
         let (access, own) = (request.access, self.group.lanes);
         let address = self.address_alone(request);
-        let is_public = |t: &Target| matches!(t.kind, TargetKind::Global | TargetKind::Shared(_));
-        let is_valid = |t: &Target| valid_lanes(&[address; WARP_SIZE], *t, request) != 0;
-        let Some(target) = self.target(address, access.space).filter(is_public).filter(is_valid)
-        else {
+        let Some(target) = self.public_target(request, address) else {
             self.access_now(request, own)?;
+            let (point, solo) = ((self.thread(own), self.lane().time), self.solo());
+            solo.doubts.extend(solo.strays.contains(&point).then_some(STRAY));
             let mut bytes = address..address + access.size() as u64;
             let stack = &mut self.lane().unknown_stack;
             if request.dst.is_empty() {
@@ -70,21 +107,23 @@ impl Slice<'_> {
                 .insert("when a block exits, and its shared memory ends, was not varied");
         }
 
-        let size = if request.is_whole_vector() { access.size() } else { access.ty.size() };
-        let bits = access.ty.bits().min(64);
-        let (rows, mut reads) = (8 * size / bits as usize, Vec::new());
-        for index in 0..access.size() / size {
-            let offset = (address - target.base) as usize + index * size;
-            let part = Part { rows: index * rows..(index + 1) * rows, bits, offset, size };
-            match self.access_part(request, target, &part, index as u32)? {
-                Some(Answer::Done { read, has_effect }) => {
-                    reads.push((part, Some(read)));
+        let mut reads = SmallVec::<[_; 2]>::new();
+        for (index, part) in (0..).zip(parts(request, (address - target.base) as usize)) {
+            match self.access_part(request, target, &part, index)? {
+                Some((Answer::Done { read, has_effect }, origin)) => {
+                    reads.push((part, Some(read), origin));
                     if has_effect {
                         self.lane().had_effect();
                     }
                 }
-                Some(Answer::Passes) => reads.push((part, None)),
-                Some(Answer::Waits) | None => self.group.state = State::Held,
+                Some((Answer::Passes, origin)) => {
+                    if request.writes() {
+                        self.lane().put_off();
+                        self.promise(request, target, &part, index);
+                    }
+                    reads.push((part, None, origin));
+                }
+                Some((Answer::Waits, _)) | None => self.group.state = State::Held,
             }
         }
         if self.group.state == State::Held {
@@ -93,8 +132,9 @@ impl Slice<'_> {
         }
         self.world.counters.atomics += u64::from(request.atomic.is_some());
         self.lane().polled |= access.order != Order::Weak && !request.dst.is_empty();
-        for (part, read) in reads.into_iter().filter(|_| !request.dst.is_empty()) {
+        for (part, read, origin) in reads.into_iter().filter(|_| !request.dst.is_empty()) {
             self.take_result(request, &part, read);
+            self.add_origins(&request.dst[part.rows], origin);
         }
         self.advance();
         Ok(())
@@ -137,7 +177,7 @@ impl Slice<'_> {
         target: Target,
         part: &Part,
         index: u32,
-    ) -> Result<Option<Answer>, Error> {
+    ) -> Result<Option<(Answer, Origin)>, Error> {
         let (access, in_global) = (request.access, target.kind == TargetKind::Global);
         let level =
             if access.order == Order::Weak { Level::Thread } else { self.grid.level(access.scope) };
@@ -171,12 +211,12 @@ impl Slice<'_> {
             (_, Some(value)) => Action::Store(value),
             _ => Action::Load,
         };
-        let place = self.span(target, part);
+        let (place, steering) = (self.span(target, part), self.lane().steering);
         let solo = self.solo();
         if solo.stop.is_some() {
             return Ok(None);
         }
-        let answer = solo.graph.access(stamp, request.semantics(), place, action);
+        let answer = solo.graph.access((stamp, steering), request.semantics(), place, action);
         solo.stop = answer.err();
         Ok(answer.ok())
     }

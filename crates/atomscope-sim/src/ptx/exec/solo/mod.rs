@@ -5,6 +5,7 @@
 
 mod access;
 mod step;
+mod trace;
 
 use super::block::Barrier;
 use super::lane::Lane;
@@ -18,6 +19,9 @@ use crate::report::Complaint;
 use crate::{Error, FindingKind};
 
 const ARRIVALS: &str = "which warps meet at a barrier for a count of threads was not varied";
+pub(crate) const GUARDED: &str = "a value that another thread writes guards a barrier, a warp \
+                                  operation or a call, and nothing was let overtake that; branch \
+                                  round it";
 
 impl Cluster {
     /// Gives each lane of a cluster that has just started a group of its own.

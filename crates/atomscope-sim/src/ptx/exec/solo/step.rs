@@ -1,5 +1,7 @@
 //! One lane's turn: it sees when a loop only repeats, and steps round what is not yet known.
 
+use super::GUARDED;
+use super::trace::is_meeting_or_call;
 use crate::Error;
 use crate::model::Stamp;
 use crate::ptx::analysis::{results, sources};
@@ -14,6 +16,8 @@ use crate::ptx::program::{Builtin, Callee, Instruction, Op, Special};
 
 /// The most instructions in one turn.
 const TURN: u32 = 4096;
+const UNSURE_LAP: &str = "a loop was taken to change nothing, though it works with a value from a \
+                          later write; let it only read, and branch on all that it reads";
 
 /// What to do with an instruction that may depend on a read which the lane has passed.
 #[derive(PartialEq, Eq)]
@@ -52,6 +56,13 @@ impl Slice<'_> {
                 let state = self.state();
                 self.solo().graph.spend(state.len() / 4);
                 if let Lap::Repeats(since) = self.lane().begin_lap(state) {
+                    let (thread, now) = (self.thread(self.group.lanes), self.lane().time);
+                    if self.solo().graph.goes_on((thread, since), now) {
+                        self.lane().had_effect();
+                        continue;
+                    }
+                    let is_unsure = self.lane().put_off_at > since;
+                    self.solo().doubts.extend(is_unsure.then_some(UNSURE_LAP));
                     self.group.state = State::Spinning { since };
                     break;
                 }
@@ -103,25 +114,44 @@ impl Slice<'_> {
         let (op, own) = (&instruction.op, self.group.lanes);
         let guard = instruction.guard;
         let is_in_doubt = guard.is_some_and(|guard| self.is_unknown(guard.predicate.into()));
+        let traces = self.solo().graph.traces;
         if !is_in_doubt && guard.is_some_and(|guard| guard.lanes(&self.registers()) & own == 0) {
+            if traces {
+                self.trace(instruction, false);
+            }
             self.advance();
             return Ok(());
         }
-        let plan = if self.frame().unknowns.is_empty() {
+        let plan = if self.frame().unknowns.is_empty() && self.lane().unknown_stack.is_empty() {
             Plan::Execute
         } else {
             self.plan(op, is_in_doubt)
         };
         match plan {
-            Plan::Hold => self.group.state = State::Held,
+            Plan::Hold => {
+                self.solo()
+                    .doubts
+                    .extend((is_in_doubt && is_meeting_or_call(op)).then_some(GUARDED));
+                self.group.state = State::Held;
+            }
             Plan::Skip => {
-                Request::of(op).iter().for_each(|request| self.skip_access(request));
+                if let Some(request) = Request::of(op).filter(Request::writes) {
+                    self.skip_write(&request, !is_in_doubt);
+                }
                 self.set_unknown(&results(op), true);
+                let (liveness, next) =
+                    (self.kernel.liveness(self.frame().function), self.group.pc + 1);
+                if results(op).into_iter().any(|row| liveness.matters(next, row)) {
+                    self.lane().put_off();
+                }
                 self.advance();
             }
             Plan::Execute => {
                 if !self.frame().taints.is_empty() {
                     self.spread_taint(instruction, own);
+                }
+                if traces {
+                    self.trace(instruction, true);
                 }
                 self.execute_alone(instruction)?;
             }
@@ -140,20 +170,20 @@ impl Slice<'_> {
 
     fn plan(&mut self, op: &Op, is_guard_unknown: bool) -> Plan {
         let any = is_guard_unknown || sources(op).into_iter().any(|row| self.is_unknown(row));
-        let hold_for = |decider: Option<Src>| {
-            let holds = is_guard_unknown || decider.is_some_and(|row| self.is_unknown(row));
-            if holds { Plan::Hold } else { Plan::Execute }
-        };
+        let holds = is_guard_unknown || self.deciders(op).any(|row| self.is_unknown(row));
+        let unless_held = if holds { Plan::Hold } else { Plan::Execute };
         // Calls and warp operations hand on what is unknown themselves.
-        match *op {
-            Op::Shuffle { members, .. } | Op::Vote { members, .. } => return hold_for(members),
-            Op::Match { members, .. } | Op::Redux { members, .. } => {
-                return hold_for(Some(members));
+        match op {
+            Op::Shuffle { .. } | Op::Vote { .. } | Op::Match { .. } | Op::Redux { .. } => {
+                return unless_held;
             }
-            Op::Call(ref call) => match call.callee {
-                Callee::Function(_) => return hold_for(None),
-                Callee::Pointer(pointer) => return hold_for(Some(pointer)),
-                Callee::Builtin(Builtin::Printf) if any => return Plan::Skip,
+            Op::Call(call) => match call.callee {
+                Callee::Function(_) | Callee::Pointer(_) => return unless_held,
+                Callee::Builtin(Builtin::Printf)
+                    if any || !self.lane().unknown_stack.is_empty() =>
+                {
+                    return Plan::Skip;
+                }
                 Callee::Builtin(_) => {}
             },
             _ => {}
@@ -185,10 +215,10 @@ impl Slice<'_> {
             op if let Some(request) = Request::of(op) => return self.access_alone(&request),
             &Op::Fence { order, scope } => {
                 let (time, level) = (self.lane().time, self.grid.level(scope));
-                let stamp = Stamp::new(self.thread(own), time, 0, level);
+                let fence = (Stamp::new(self.thread(own), time, 0, level), self.lane().steering);
                 let solo = self.solo();
                 solo.stop =
-                    solo.graph.fence(stamp, kernel::semantics(order), order == Order::SeqCst).err();
+                    solo.graph.fence(fence, kernel::semantics(order), order == Order::SeqCst).err();
                 self.advance();
                 return Ok(());
             }
@@ -223,6 +253,12 @@ impl Slice<'_> {
         if is_noticed {
             self.lane().had_effect();
         }
-        self.execute(instruction, own).map(drop)
+        self.offer(&instruction.op);
+        let (function, depth) = (self.frame().function, self.frame().depth);
+        self.execute(instruction, own)?;
+        if self.frame().depth != depth {
+            self.trace_call(&instruction.op, function, depth as usize);
+        }
+        Ok(())
     }
 }
