@@ -6,6 +6,7 @@ use atomscope_kernel::prelude::*;
 use atomscope_kernel::{ErrorKind, Simulator};
 use atomscope_kernel_tests::faults::*;
 use atomscope_kernel_tests::params::add_locked;
+use atomscope_kernel_tests::waiting::{relay, wait_for_ever, wait_relaxed};
 use atomscope_testkit::{needs, on_executors};
 
 use crate::assert_fails;
@@ -63,4 +64,30 @@ fn a_locked_value_loses_no_update(exec: &Executor) {
         };
         assert!(exec.prove(test).unwrap().executions >= 2);
     }
+}
+
+#[on_executors(ptx)]
+fn each_wait_ends_and_sees_what_came_before_its_notice(exec: &Executor) {
+    for grid in [Grid::new(3, 1), Grid::new(2, 2)] {
+        let threads = (grid.blocks().count() * grid.threads().count()) as u32;
+        let test = || {
+            let (mut turns, mut note) = (exec.zeros::<u32>(threads as usize)?, exec.zeros(1)?);
+            exec.launch(grid.cooperative(), relay(&mut turns, &mut note))?;
+            assert_eq!(note.download()?, [(0..threads).rev().fold(0, |note, id| 3 * note + id)]);
+            Ok(())
+        };
+        let coverage = exec.prove(test).unwrap();
+        // Some runs are given up because a waiter would only poll again.
+        assert!(coverage.outcomes == 1 && coverage.abandoned > 0, "{coverage:?}");
+    }
+}
+
+#[on_executors(ptx)]
+fn a_wait_that_is_too_weak_or_has_no_notice_is_not_proved(exec: &Executor) {
+    let pair = Grid::new(2, 1).cooperative();
+    let weak =
+        exec.prove(|| exec.launch(pair, wait_relaxed(&mut exec.zeros(1)?, &mut exec.zeros(1)?)));
+    assert_fails(weak.map(drop), ErrorKind::Finding, &["race", "`note`"]);
+    let endless = exec.prove(|| exec.launch(pair, wait_for_ever(&mut exec.zeros(1)?)));
+    assert_fails(endless.map(drop), ErrorKind::Deadlock, &["threads spin"]);
 }

@@ -10,6 +10,7 @@ use atomscope_testkit::on_executors;
 
 use crate::map::{Checked, run_sums};
 use crate::queue::run_plan;
+use crate::scan::{run_compose, run_thin_out};
 use crate::waits::{run_closure, run_desks, run_latch};
 use crate::weakened::{kernel_error, swapped};
 
@@ -84,6 +85,14 @@ fn the_queue_gives_exactly_the_outcomes_of_a_sequential_one(exec: &Executor) {
     assert_eq!(outcomes(2, 2, &[], &[1, 0, 2, 0]), [[1, 1, 2, 2], [1, 2, 2, 1]]);
     assert_eq!(outcomes(3, 2, &[], &[1, 2, 0]), [[1, 2, 0], [1, 2, 1], [1, 2, 2]]);
     assert_eq!(outcomes(3, 2, &[9], &[1, 0, 0]), [[1, 0, 9], [1, 1, 9], [1, 9, 0], [1, 9, 1]]);
+}
+
+/// A block of one thread has tiles of 8 such maps, or of 4 such items.
+#[on_executors(ptx)]
+fn two_blocks_scan_and_select_two_tiles(exec: &Executor) {
+    let maps = Vec::from_iter((0..9).map(|index| [2 * index + 3, index]));
+    prove(exec, || run_compose(exec, apart(2), (&maps, 0), None));
+    prove(exec, || run_thin_out(exec, apart(2), &[0, 0, 1, 1, 1, 0], None));
 }
 
 #[on_executors(ptx)]
