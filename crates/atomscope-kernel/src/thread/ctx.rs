@@ -203,6 +203,13 @@ impl<'k> Ctx<'k> {
         self.thread.cluster_barrier();
     }
 
+    /// Tells the simulator that this thread is about to wait for every block. It costs nothing.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn mark_grid_barrier(self) {
+        self.thread.mark_grid_barrier();
+    }
+
     /// Lets other threads run. Call it in every loop that waits for another thread: on the host
     /// that thread may share this one's core, and would otherwise never start.
     #[doc(alias = "spin_loop", alias = "__nanosleep")]

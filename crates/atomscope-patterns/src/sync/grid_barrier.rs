@@ -43,11 +43,13 @@ unsafe impl Writable<Global> for GridBarrier {
 impl GridBarrier {
     /// Waits for every thread of the grid, and makes their earlier writes visible to this one.
     ///
-    /// All the blocks must be resident, which only a cooperative launch ensures.
+    /// All the blocks must be resident, which only a cooperative launch ensures. On the simulator,
+    /// any other launch of several blocks is a finding.
     #[inline(always)]
     pub fn wait(&self, t: Ctx<'_>) {
         t.barrier();
         if t.thread_id() == 0 {
+            t.mark_grid_barrier();
             let before = self.0.fetch_add(share(t), Release, Device);
             while (self.0.load(Acquire, Device) ^ before) & PHASE == 0 {
                 t.spin();

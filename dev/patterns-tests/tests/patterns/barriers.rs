@@ -167,3 +167,18 @@ fn one_grid_barrier_serves_many_rounds_and_launches(exec: &Executor) {
     for_each_seed(exec, 20, |rng, _| Ok(run_rotation(exec, any_grid(rng), &mut barrier, None)?));
     run_rotation(exec, Grid::new(20, 3), &mut barrier, None).unwrap();
 }
+
+#[on_executors(ptx)]
+fn a_grid_barrier_is_an_error_unless_all_blocks_must_run_together(exec: &Executor) {
+    let launch = |blocks: usize| {
+        let (mut values, mut barrier) = (exec.zeros(2 * blocks)?, exec.zeros(1)?);
+        exec.launch(Grid::new(blocks as u32, 2), rotate(&mut values, &mut barrier))
+    };
+    launch(1).unwrap();
+    for seed in 0..4 {
+        exec.set_seed(seed);
+        let error = launch(2).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Finding);
+        assert!(error.to_string().contains("`Grid::cooperative`"), "{error}");
+    }
+}

@@ -100,6 +100,9 @@ impl Thread<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn mark_grid_barrier(self) {}
+
+    #[inline(always)]
     pub(crate) fn spin(self) {
         amdgpu::s_sleep::<1>();
     }

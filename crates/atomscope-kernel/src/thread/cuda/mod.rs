@@ -63,6 +63,12 @@ impl Thread<'_> {
     }
 
     #[inline(always)]
+    pub(crate) fn mark_grid_barrier(self) {
+        // SAFETY: it only declares a register, in a scope of its own.
+        unsafe { asm!("{{ .reg .pred atomscope_grid_barrier; }}", options(nomem, nostack)) };
+    }
+
+    #[inline(always)]
     pub(crate) fn spin(self) {
         // SAFETY: it only waits.
         unsafe { asm!("nanosleep.u32 20;", options(nostack)) };

@@ -80,6 +80,9 @@ impl<'k> Thread<'k> {
     }
 
     #[inline]
+    pub(crate) fn mark_grid_barrier(self) {}
+
+    #[inline]
     pub(crate) fn spin(self) {
         self.runner.suspend(self.id, Wait::Spin);
     }
