@@ -98,6 +98,8 @@ impl Driver {
         report::output(&self.machine.take_output());
         report::findings(self.machine.take_findings(), self.machine.take_notes());
         report::forgotten(self.machine.take_forgotten());
+        self.machine
+            .keep_event_times(self.events.objects.values().filter_map(|event| event.recorded));
         let is_due = |free: &mut (sim::Event, u64)| self.machine.event_time(free.0).is_some();
         for (_, address) in self.activity.frees.extract_if(.., is_due).collect::<Vec<_>>() {
             self.machine.free(address).expect("nothing else frees it");

@@ -37,6 +37,16 @@ fn a_cooperative_grid_runs_all_at_once(exec: &Executor) {
     under_seeds(exec, || meet_in_grid(exec, Grid::new(12, 33).cooperative()));
 }
 
+#[on_executors(ptx)]
+fn a_wait_for_a_later_block_is_a_note_unless_the_grid_is_cooperative(exec: &Executor) {
+    let notes = |grid| {
+        exec.set_seed(0);
+        meet_in_grid(exec, grid).map(|()| exec.take_notes()).unwrap()
+    };
+    assert_eq!(notes(Grid::new(3, 2).cooperative()), []);
+    assert!(notes(Grid::new(3, 2))[0].message.contains("waits for a later one"));
+}
+
 #[on_executors]
 fn the_largest_cooperative_grid_runs_and_the_next_is_refused(exec: &Executor) {
     let [mut a, mut b, mut c] = [(); 3].map(|()| exec.zeros(1).unwrap());

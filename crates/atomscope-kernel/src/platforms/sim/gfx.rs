@@ -103,21 +103,7 @@ impl Platform for AmdSim {
         &self.devices
     }
 
-    unsafe fn allocate(&self, device: usize, bytes: usize) -> Result<usize, Error> {
-        Ok(lock(&self.machine).alloc(device as u32, bytes as u64)? as usize)
-    }
-
-    unsafe fn free(&self, _: usize, address: usize, _: usize) {
-        lock(&self.machine).free(address as u64).expect("it was allocated");
-    }
-
-    unsafe fn write(&self, _: usize, address: usize, bytes: &[u8]) -> Result<(), Error> {
-        Ok(lock(&self.machine).write(address as u64, bytes)?)
-    }
-
-    unsafe fn read(&self, _: usize, address: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        Ok(lock(&self.machine).read(address as u64, bytes)?)
-    }
+    memory_methods!();
 
     unsafe fn set(&self, _: usize, address: usize, bytes: usize, byte: u8) -> Result<(), Error> {
         Ok(lock(&self.machine).fill(address as u64, bytes, byte)?)

@@ -1,5 +1,26 @@
 //! The simulator as a place to run. A launch runs to its end at once, and is checked as it goes.
 
+/// The methods of [`Platform`] that both machines do by calls of the same names.
+macro_rules! memory_methods {
+    () => {
+        unsafe fn allocate(&self, device: usize, bytes: usize) -> Result<usize, Error> {
+            Ok(lock(&self.machine).alloc(device as u32, bytes as u64)? as usize)
+        }
+
+        unsafe fn free(&self, _: usize, address: usize, _: usize) {
+            lock(&self.machine).free(address as u64).expect("it was allocated");
+        }
+
+        unsafe fn write(&self, _: usize, address: usize, bytes: &[u8]) -> Result<(), Error> {
+            Ok(lock(&self.machine).write(address as u64, bytes)?)
+        }
+
+        unsafe fn read(&self, _: usize, address: usize, bytes: &mut [u8]) -> Result<(), Error> {
+            Ok(lock(&self.machine).read(address as u64, bytes)?)
+        }
+    };
+}
+
 mod gfx;
 mod prove;
 mod report;
@@ -96,7 +117,10 @@ impl Sim {
         });
         let ended = machine.synchronize(Work::All);
         let (findings, output) = (machine.take_findings(), machine.take_output());
+        let notes = machine.take_notes();
+        machine.keep_event_times([]);
         drop(machine);
+        self.findings.note(notes);
         if !output.is_empty() {
             print!("{output}");
         }
@@ -180,21 +204,7 @@ impl Platform for Sim {
         &self.devices
     }
 
-    unsafe fn allocate(&self, device: usize, bytes: usize) -> Result<usize, Error> {
-        Ok(lock(&self.machine).alloc(device as u32, bytes as u64)? as usize)
-    }
-
-    unsafe fn free(&self, _: usize, address: usize, _: usize) {
-        lock(&self.machine).free(address as u64).expect("it was allocated");
-    }
-
-    unsafe fn write(&self, _: usize, address: usize, bytes: &[u8]) -> Result<(), Error> {
-        Ok(lock(&self.machine).write(address as u64, bytes)?)
-    }
-
-    unsafe fn read(&self, _: usize, address: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        Ok(lock(&self.machine).read(address as u64, bytes)?)
-    }
+    memory_methods!();
 
     unsafe fn set(
         &self,

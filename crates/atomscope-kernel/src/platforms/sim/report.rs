@@ -12,11 +12,12 @@ pub(super) struct Findings {
     pub checking: Checking,
     /// What `Checking::Collect` has kept.
     kept: Mutex<Vec<Finding>>,
+    notes: Mutex<Vec<Finding>>,
 }
 
 impl Findings {
     pub(super) fn new(checking: Checking) -> Self {
-        Self { checking, kept: Mutex::default() }
+        Self { checking, kept: Mutex::default(), notes: Mutex::default() }
     }
 
     /// The result of a launch that ended so, with these findings.
@@ -35,6 +36,23 @@ impl Findings {
             }
         }
         outcome(ended, Vec::new())
+    }
+
+    /// Keeps the new ones. One that warns of a hang on a GPU is printed too.
+    pub(super) fn note(&self, notes: Vec<Finding>) {
+        let mut kept = lock(&self.notes);
+        for note in notes {
+            if !kept.iter().any(|earlier| earlier.is_same_as(&note)) {
+                if note.kind == FindingKind::Deadlock {
+                    eprintln!("note from the simulator: {note}");
+                }
+                kept.push(note);
+            }
+        }
+    }
+
+    pub(super) fn take_notes(&self) -> Vec<Finding> {
+        std::mem::take(&mut *lock(&self.notes))
     }
 
     pub(super) fn take(&self) -> Vec<Finding> {

@@ -180,6 +180,12 @@ impl Executor {
         ptx.or_else(|| Some(self.platform_as::<AmdSim>()?.findings.take())).unwrap_or_default()
     }
 
+    /// What is worth a look since the last call, though working code has it too: such as plain
+    /// writes of one same value, or a block that waits for a later one. No note fails a launch.
+    pub fn take_notes(&self) -> Vec<Finding> {
+        self.platform_as::<Sim>().map(|sim| sim.findings.take_notes()).unwrap_or_default()
+    }
+
     /// The history that the checker has dropped since the last call, in words. If it is empty, each
     /// race of these launches was reported. [`Simulator::history`] keeps more.
     pub fn take_forgotten(&self) -> Vec<String> {
