@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{ErrorKind, Instance, OsThread, Plain};
@@ -60,7 +60,8 @@ fn take_turns_with<T: Value + Send + Sync>(values: [T; 2], rounds: usize) {
         for round in 0..rounds {
             turn.wait(OsThread, theirs, Acquire, System);
             // Some turns outlast the other thread's polling, and others end as it goes to sleep.
-            (0..round % 200).for_each(|_| std::hint::spin_loop());
+            let end = Instant::now() + Duration::from_nanos(round as u64 % 200 * 200);
+            while Instant::now() < end {}
             turn.store(theirs, Release, System);
             turn.notify_one();
         }

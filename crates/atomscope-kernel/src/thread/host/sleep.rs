@@ -4,14 +4,17 @@
 //! wake are still one system call each.
 
 use std::cell::Cell;
+use std::convert::identity;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst, fence};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{hint, thread};
+use std::time::{Duration, Instant};
+use std::{hint, iter, thread};
 
 use super::Thread;
 
-/// How many times a thread looks before it sleeps, which takes far less than sleeping and waking.
-const POLLS: usize = 64;
+/// How long a thread looks before it sleeps. It must outlast the waking of a sleeper on another core,
+/// or two threads that take turns would both go on sleeping once one had.
+const POLLING: Duration = Duration::from_micros(20);
 
 impl Thread<'_> {
     /// A kernel's thread shares its OS thread, so it gives way and never sleeps.
@@ -70,7 +73,7 @@ impl Drop for RunsKernel {
 }
 
 /// Polls for a moment. That only delays a waker that needs this core, so a thread whose polls keep
-/// failing seldom tries.
+/// failing tries ever more seldom.
 fn changes_soon(is_unchanged: &dyn Fn() -> bool) -> bool {
     thread_local!(static SLEEPS_IN_A_ROW: Cell<u32> = const { Cell::new(0) });
     let sleeps = SLEEPS_IN_A_ROW.get();
@@ -78,7 +81,10 @@ fn changes_soon(is_unchanged: &dyn Fn() -> bool) -> bool {
         hint::spin_loop();
         !is_unchanged()
     };
-    let changed = (sleeps < 4 || sleeps.is_multiple_of(32)) && (0..POLLS).any(poll);
+    let changed = (matches!(sleeps, 1 | 8 | 64 | 512) || sleeps.is_multiple_of(4096)) && {
+        let start = Instant::now();
+        iter::from_fn(|| (start.elapsed() < POLLING).then(|| (0..16).any(poll))).any(identity)
+    };
     SLEEPS_IN_A_ROW.set(if changed { 0 } else { sleeps.wrapping_add(1) });
     changed
 }
