@@ -28,7 +28,7 @@ pub trait Compiled<A: Total>: Fold<A> + Sync + FoldCalls<A> {}
 )]
 pub trait Key<N: Integer>: Integer + KeyCalls<N> {}
 
-/// An index that [`scatter`](super::scatter) takes: an integer of 32 or 64 bits, signed or not.
+/// An index that [`scatter_at`](super::scatter_at) takes: an integer of 32 or 64 bits, signed or not.
 #[diagnostic::on_unimplemented(
     message = "the ready-made scatter does not take indices of `{Self}`",
     note = "they are integers of 32 or 64 bits; for any other, use `Scatter` in a kernel of your own"

@@ -106,11 +106,27 @@ pub fn histogram<K: Key<N>, N: Integer>(
 
 /// Combines `values[i]` into `targets[indices[i]]`, for every `i`, and waits for that.
 ///
+/// [`scatter_at`] takes signed and 64-bit indices too.
+///
 /// # Errors
 ///
-/// [`Error::OutOfRange`] if an index is negative or names no target, and [`Error::Shape`] unless there is an index
+/// [`Error::OutOfRange`] if an index names no target, and [`Error::Shape`] unless there is an index
 /// for each value. Also if the launch or a copy fails.
 pub fn scatter<A: Total, O: Compiled<A>>(
+    op: O,
+    indices: &Buffer<u32>,
+    values: &Buffer<A::Item>,
+    targets: &mut Buffer<A>,
+) -> Result<(), Error> {
+    scatter_at(op, indices, values, targets)
+}
+
+/// A [`scatter`] at indices of any type of [`Index`], which the caller's code must then name.
+///
+/// # Errors
+///
+/// As `scatter`. A negative index names no target.
+pub fn scatter_at<A: Total, O: Compiled<A>>(
     op: O,
     indices: &Buffer<impl Index>,
     values: &Buffer<A::Item>,

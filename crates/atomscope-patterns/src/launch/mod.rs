@@ -42,7 +42,7 @@ mod scans;
 #[cfg(not(atomscope_device))]
 pub use {
     compiled::{Compiled, Index, Key},
-    folds::{histogram, reduce, reduce_into, reduce_segments, scatter},
+    folds::{histogram, reduce, reduce_into, reduce_segments, scatter, scatter_at},
     ranked::{Ranked, Scans},
     scans::{arg_max, arg_min, exclusive_scan, inclusive_scan, select, select_in_place},
 };

@@ -18,13 +18,24 @@ fn every_width_of_index_scatters_by_wide_loads_and_at_the_end(exec: &Executor) {
             let mut sums = exec.upload(&expected)?;
             indices.iter().zip(&values).for_each(|(&at, value)| expected[at as usize] += value);
             let indices = Vec::from_iter(indices.into_iter().map(|at| I::from(at).unwrap()));
-            launch::scatter(Add, &exec.upload(&indices)?, &exec.upload(&values)?, &mut sums)?;
+            launch::scatter_at(Add, &exec.upload(&indices)?, &exec.upload(&values)?, &mut sums)?;
             assert_eq!(sums.download()?, expected);
             Ok(())
         });
     }
     check::<i32>(exec);
     check::<i64>(exec);
+}
+
+#[test]
+fn indices_of_no_stated_type_are_u32() -> Result<(), Error> {
+    let exec = Executor::host();
+    let (values, mut sums) = (exec.upload(&[1.5f32, 2.0])?, exec.zeros::<f32>(1)?);
+    launch::scatter(Add, &exec.zeros(2)?, &values, &mut sums)?;
+    let error = launch::scatter(Add, &exec.upload(&[0, 1 << 31])?, &values, &mut sums).unwrap_err();
+    assert!(matches!(error, Error::OutOfRange { index: 0x8000_0000, .. }), "{error}");
+    assert_eq!(sums.download()?, [5.0]);
+    Ok(())
 }
 
 #[on_executors]
@@ -36,7 +47,7 @@ fn a_negative_index_or_a_huge_one_is_named(exec: &Executor) {
             indices[at] = bad;
             let (indices, ones) = (exec.upload(&indices).unwrap(), exec.upload(&[1; 301]).unwrap());
             let mut counts = exec.zeros::<u32>(301).unwrap();
-            let error = launch::scatter(Add, &indices, &ones, &mut counts).unwrap_err();
+            let error = launch::scatter_at(Add, &indices, &ones, &mut counts).unwrap_err();
             let Error::OutOfRange { position, index, len, .. } = error else { panic!("{error}") };
             assert_eq!((position, index, len), (at, bad.to_i128().unwrap(), 301));
             let expected = (0..301).map(|bin| u32::from(bin != at));
