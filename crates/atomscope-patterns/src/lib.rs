@@ -37,7 +37,6 @@
 #![cfg_attr(atomscope_device, no_std, feature(asm_experimental_arch), allow(unused_features))]
 #![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
 
-#[cfg(atomscope_device)]
 mod backends;
 mod bits;
 mod containers;

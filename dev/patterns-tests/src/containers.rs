@@ -100,6 +100,24 @@ pub fn follow_plan(t: Ctx, queue: Queue<'_, u32>, steps: usize, plan: &[u32], mo
     }
 }
 
+/// [`follow_plan`], drawing tickets as the host does, so that the checker sees that code too.
+#[kernel]
+pub fn follow_plan_as_host(
+    t: Ctx,
+    queue: Queue<'_, u32>,
+    steps: usize,
+    plan: &[u32],
+    moved: &[Slot<u32>],
+) {
+    for step in t.global_id() * steps..(t.global_id() + 1) * steps {
+        let item = match plan[step] {
+            0 => queue.__pop(true),
+            item => queue.__push(true, item).ok().map(|()| item),
+        };
+        moved[step].set(item.unwrap_or(0));
+    }
+}
+
 /// Appends each value to one of two lists, by its parity, unless it is a multiple of `skip`.
 #[kernel]
 pub fn part_by_parity(

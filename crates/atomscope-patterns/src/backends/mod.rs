@@ -2,6 +2,7 @@
 
 #[cfg_attr(target_arch = "nvptx64", path = "cuda.rs")]
 #[cfg_attr(target_arch = "amdgpu", path = "amd.rs")]
+#[cfg_attr(not(atomscope_device), path = "host.rs")]
 mod vendor;
 
 pub(crate) use vendor::*;

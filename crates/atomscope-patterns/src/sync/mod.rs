@@ -11,5 +11,5 @@ pub use grid_barrier::GridBarrier;
 pub use latch::Latch;
 pub use mutex::{Mutex, MutexGuard};
 pub use peer_barrier::{MissingRank, PeerBarrier};
-pub(crate) use retry::{backoff, retry};
+pub(crate) use retry::{backoff, retry, stand_back};
 pub use semaphore::Semaphore;

@@ -11,7 +11,7 @@ use crate::code::only;
 use crate::collecting::{run_appends, run_bits};
 use crate::map::{Checked, run_sums};
 use crate::proofs::{apart, run_publish};
-use crate::queue::run_plan;
+use crate::queue::{as_host, run_plan};
 use crate::scan::run_thin_out;
 use crate::waits::{run_closure, run_desks, run_latch};
 use crate::weakened::kernel_error;
@@ -107,6 +107,25 @@ fn in_the_queue() {
         let mut queue = QueueBuffer::new(exec, 1, &[])?;
         run_plan(exec, apart(2), &mut queue, &[1, 2, 0, 0], ptx).map(drop)
     });
+}
+
+/// These orders prevent a wrong answer and no race, so the checker has nothing to find.
+#[needs(device)]
+#[test]
+fn the_host_s_tickets_need_their_orders_for_a_pop_after_a_push_to_succeed() {
+    let can_fail = |text: String| {
+        let (exec, module, mut failed) = (Executor::sim().unwrap(), Module::from_ptx(text), false);
+        let run = || {
+            let mut queue = QueueBuffer::new(&exec, 2, &[]).map_err(kernel_error)?;
+            let moved = run_plan(&exec, apart(2), &mut queue, &[1, 0, 2, 0], Some(&module));
+            failed |= moved.map_err(kernel_error)?.contains(&0);
+            Ok(())
+        };
+        exec.prove(run).unwrap();
+        failed
+    };
+    assert!(!can_fail(as_host()));
+    assert!(can_fail(as_host().replace("atom.release", "atom.relaxed")));
 }
 
 #[needs(device)]

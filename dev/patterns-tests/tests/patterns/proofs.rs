@@ -9,7 +9,7 @@ use atomscope_patterns_tests::containers::publish_by_key;
 use atomscope_testkit::on_executors;
 
 use crate::map::{Checked, run_sums};
-use crate::queue::run_plan;
+use crate::queue::{as_host, run_plan};
 use crate::scan::{run_compose, run_thin_out};
 use crate::waits::{run_closure, run_desks, run_latch};
 use crate::weakened::{kernel_error, swapped};
@@ -70,11 +70,20 @@ fn a_key_that_is_found_brings_its_value_and_what_came_before(exec: &Executor) {
 
 #[on_executors(ptx)]
 fn the_queue_gives_exactly_the_outcomes_of_a_sequential_one(exec: &Executor) {
+    assert_sequential(exec, None);
+}
+
+#[on_executors(ptx)]
+fn so_does_the_queue_with_the_host_s_tickets(exec: &Executor) {
+    assert_sequential(exec, Some(&Module::from_ptx(as_host())));
+}
+
+fn assert_sequential(exec: &Executor, edited: Option<&Module>) {
     let outcomes = |threads, capacity, start: &[u32], plan: &[u32]| {
         let mut seen = BTreeSet::new();
         prove(exec, || {
             let mut queue = QueueBuffer::new(exec, capacity, start)?;
-            seen.insert(run_plan(exec, apart(threads), &mut queue, plan, None)?);
+            seen.insert(run_plan(exec, apart(threads), &mut queue, plan, edited)?);
             Ok(())
         });
         Vec::from_iter(seen)

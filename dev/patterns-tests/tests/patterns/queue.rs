@@ -5,9 +5,11 @@ use std::collections::{HashMap, VecDeque};
 use atomscope_kernel::Module;
 use atomscope_kernel::prelude::*;
 use atomscope_patterns::{Error, QueueBuffer};
+use atomscope_patterns_tests::PTX;
 use atomscope_patterns_tests::containers::follow_plan;
 use atomscope_testkit::on_executors;
 
+use crate::code::only;
 use crate::weakened::swapped;
 use crate::{any_grid, for_each_seed, many};
 
@@ -46,6 +48,11 @@ pub(crate) fn run_plan(
     Ok(moved)
 }
 
+/// For [`run_plan`] on the simulator: PTX that draws tickets as the host does.
+pub(crate) fn as_host() -> String {
+    only(&PTX, "follow_plan_as_host").replace("follow_plan_as_host", "follow_plan")
+}
+
 pub(crate) fn threads(grid: Grid) -> usize {
     grid.blocks().count() * grid.threads().count()
 }
@@ -79,6 +86,16 @@ fn no_item_is_lost_repeated_or_overtaken(exec: &Executor) {
             run_plan(exec, grid, &mut queue, &plan, None)?;
         }
         Ok(())
+    });
+}
+
+#[on_executors(ptx)]
+fn the_host_s_tickets_keep_those_rules_under_the_checker(exec: &Executor) {
+    let module = Module::from_ptx(as_host());
+    for_each_seed(exec, 9, |rng, seed| {
+        let mut queue = QueueBuffer::new(exec, [1, 3, 16][seed % 3], &[])?;
+        let plan = Vec::from_iter((1..=200).map(|item| item * u32::from(rng.bool())));
+        run_plan(exec, Grid::new(5, 1), &mut queue, &plan, Some(&module)).map(drop)
     });
 }
 

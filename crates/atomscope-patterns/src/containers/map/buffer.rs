@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use atomscope_kernel::{Arg, Buffer, Executor};
+use atomscope_kernel::{Arg, Buffer, Executor, Place};
 use bytemuck::Pod;
 
 use super::contents::{Contents, ContentsArgs};
@@ -34,15 +34,17 @@ pub struct MapBuffer<K, V> {
 pub type SetBuffer<K> = MapBuffer<K, ()>;
 
 impl<K: Pod, V: Pod> MapBuffer<K, V> {
-    /// An empty map with room for exactly `capacity` keys. It has two entries for each.
+    /// An empty map with room for exactly `capacity` keys. It has two entries for each, or up to
+    /// eight in a small map on the host.
     ///
     /// # Errors
     ///
     /// If there is not enough memory.
     pub fn new(exec: &Executor, capacity: usize) -> Result<Self, Error> {
-        let size = Size::new(capacity);
+        let shape = Shape::of::<K, V>();
+        let size = Size::new(capacity, shape, exec.info().place == Place::Host);
         // A size that saturates is more than any buffer can have.
-        let words = size.entries().saturating_mul(Shape::of::<K, V>().stride).div_ceil(8);
+        let words = size.entries().saturating_mul(shape.stride).div_ceil(8);
         Ok(Self { header: exec.zeros(1)?, words: exec.zeros(words)?, size, types: PhantomData })
     }
 

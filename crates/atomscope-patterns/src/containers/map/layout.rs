@@ -63,10 +63,16 @@ pub struct Size {
 
 impl Size {
     /// At most half of the entries are ever used, which keeps searches short.
+    ///
+    /// On a CPU each collision is a wrong guess at a branch, which also stops it from overlapping
+    /// the fetches of lines that other cores have written. So a table there has up to eight entries
+    /// for each key, as far as it then still fits a core's cache.
     #[cfg(not(atomscope_device))]
-    pub(super) fn new(capacity: usize) -> Self {
-        let slots = capacity.max(1).saturating_mul(2) & !1;
-        Self { capacity, slots }
+    pub(super) fn new(capacity: usize, shape: Shape, is_host: bool) -> Self {
+        const CACHE_BYTES: usize = 256 << 10;
+        let sparse = capacity.saturating_mul(8).min(CACHE_BYTES / shape.stride);
+        let slots = capacity.max(1).saturating_mul(2).max(if is_host { sparse } else { 0 });
+        Self { capacity, slots: slots & !1 }
     }
 
     #[inline(always)]

@@ -51,13 +51,26 @@ impl<T: Pod> Queue<'_, T> {
     /// If the queue is full. An item that is being pushed or popped still takes room.
     #[inline(always)]
     pub fn push(&self, t: Ctx<'_>, item: T) -> Result<(), Full> {
-        let pushed = self.ring.take_turn(t, PUSH, |cell| self.cells[cell].set(item));
-        pushed.ok_or(Full { capacity: self.ring.capacity })
+        self.__push(t.is_host(), item)
     }
 
     /// Takes the item at the front, unless there is none.
     #[inline(always)]
     pub fn pop(&self, t: Ctx<'_>) -> Option<T> {
-        self.ring.take_turn(t, POP, |cell| self.cells[cell].get())
+        self.__pop(t.is_host())
+    }
+
+    /// With this and `__pop`, the tests put the host's way of drawing tickets under the checker.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __push(&self, as_host: bool, item: T) -> Result<(), Full> {
+        let pushed = self.ring.take_turn(as_host, PUSH, |cell| self.cells[cell].set(item));
+        pushed.ok_or(Full { capacity: self.ring.capacity })
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __pop(&self, as_host: bool) -> Option<T> {
+        self.ring.take_turn(as_host, POP, |cell| self.cells[cell].get())
     }
 }

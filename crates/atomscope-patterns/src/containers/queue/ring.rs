@@ -6,7 +6,7 @@
 
 use atomscope_kernel::prelude::*;
 
-use crate::sync::{backoff, retry};
+use crate::sync::{retry, stand_back};
 
 /// One end of the queue, as its place in the order of a cell's two visits on each lap.
 pub(super) type End = usize;
@@ -30,18 +30,20 @@ pub struct Ring<'a> {
 
 impl Ring<'_> {
     /// Calls `visit` with the index of the next cell at this end, unless the queue is full or empty.
+    ///
+    /// The host draws tickets in its own way, and all who use one queue must agree on that.
     #[inline(always)]
     pub(super) fn take_turn<R>(
         &self,
-        t: Ctx<'_>,
+        as_host: bool,
         end: End,
         visit: impl Fn(usize) -> R,
     ) -> Option<R> {
-        let ticket = if t.is_host() { self.swap_ticket(end) } else { self.add_ticket(end) }?;
+        let ticket = if as_host { self.swap_ticket(end) } else { self.add_ticket(end) }?;
         let (cell, turn) = self.place(ticket, end);
         let stamp = &self.stamps[cell];
         let result = retry(
-            backoff(),
+            stand_back(),
             #[inline(always)]
             || {
                 (stamp.load(Acquire, Device) == turn).then(|| {
@@ -51,7 +53,7 @@ impl Ring<'_> {
                 })
             },
         );
-        if !t.is_host() {
+        if !as_host {
             self.counters[1 - end][PERMITS].inc(Relaxed, Device);
         }
         Some(result)
@@ -85,18 +87,19 @@ impl Ring<'_> {
     fn swap_ticket(&self, end: End) -> Option<i64> {
         let (ours, theirs) = (&self.counters[end][TICKETS], &self.counters[1 - end][TICKETS]);
         let lead = if end == PUSH { self.capacity as i64 } else { 0 };
-        let (mut ticket, mut pause) = (ours.load(Relaxed, Device), backoff());
+        let mut pause = stand_back();
         loop {
+            // With a count of theirs from before ours, the queue could seem empty when it never was.
+            let ticket = ours.load(Acquire, Device);
             let (cell, turn) = self.place(ticket - lead, 1 - end);
             let has_finished = self.stamps[cell].load(Relaxed, Device) == turn.wrapping_add(1);
             if !has_finished && theirs.load(Relaxed, Device) <= ticket - lead {
                 return None;
             }
-            if ours.compare_exchange_weak(ticket, ticket + 1, Relaxed, Relaxed, Device).is_ok() {
+            if ours.compare_exchange(ticket, ticket + 1, Release, Relaxed, Device).is_ok() {
                 return Some(ticket);
             }
             pause();
-            ticket = ours.load(Relaxed, Device);
         }
     }
 }
