@@ -19,7 +19,8 @@
 //!
 //! Each worker takes one run of the items and, where there are enough items to pay for that, a
 //! private copy of the bins. With more bins than that, the workers deal the items out by index, and
-//! each part of the bins is filled by one of them. No atomic is needed either way.
+//! each part of the bins is filled by one of them, while it is in that core's cache. No atomic is
+//! needed either way.
 
 mod scans;
 mod spread;
@@ -91,8 +92,8 @@ pub fn histogram_by<T: Sync, K: Integer, N: Integer>(
     bin: impl Fn(&T) -> K + Sync,
     counts: &mut [N],
 ) -> Result<(), Error> {
-    let pairs = |run: Range<usize>| items[run].iter().map(|item| (to_index(bin(item)), N::one()));
-    if spread(&Add, items.len(), &pairs, counts) {
+    let pairs = |run: Range<usize>| items[run].iter().map(|item| (to_index(bin(item)), ()));
+    if spread(&Add, items.len(), &pairs, |()| N::one(), counts) {
         return Ok(());
     }
     check_indices(items.iter().map(&bin), counts.len())
@@ -117,7 +118,7 @@ pub fn scatter<A: Total, I: Integer>(
             .zip(&values[run])
             .map(|(&index, &value)| (to_index(index), value))
     };
-    if spread(&op, values.len(), &pairs, targets) {
+    if spread(&op, values.len(), &pairs, |value| value, targets) {
         return Ok(());
     }
     check_indices(indices.iter().copied(), targets.len())

@@ -7,32 +7,50 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::backends::prefetch_for_write;
 use crate::reduce::{Fold, MOST_ITEMS, Pool, Total};
 
 /// Fewer items than this are not worth waking another thread for.
 pub(super) const GRAIN: usize = 1 << 14;
 
-/// How many items a worker deals out before they are combined, so that they stay in its cache.
-const BATCH: usize = 1 << 16;
+/// The bytes that a worker deals out in a round, at least and at most.
+const HAND_BYTES: (usize, usize) = (256 << 10, 8 << 20);
 
-/// Combines the `len` pairs of an index and a value. Says whether every index was in range.
-pub(super) fn spread<A: Total, Pairs: ExactSizeIterator<Item = (usize, A::Item)>>(
+/// A part of the targets that is this large stays in a core's cache while it is filled.
+const PART_BYTES: usize = 256 << 10;
+
+/// The ends of more lists than this would not stay there while they are dealt to.
+const MOST_PARTS: usize = 512;
+
+/// How many items before its turn a target is fetched.
+const AHEAD: usize = 32;
+
+/// Combines `len` pairs of an index and a `V`. Says whether every index was in range.
+///
+/// `item` makes a `V` the value to combine, so that a histogram need not carry its ones about.
+pub(super) fn spread<
+    A: Total,
+    V: Copy + Send + Sync,
+    Pairs: ExactSizeIterator<Item = (usize, V)>,
+>(
     op: &(impl Fold<A> + Sync),
     len: usize,
     pairs: &(impl Fn(Range<usize>) -> Pairs + Sync),
+    item: impl Fn(V) -> A::Item + Copy + Sync,
     targets: &mut [A],
 ) -> bool {
+    let items = |run| pairs(run).map(move |(index, value)| (index, item(value)));
     let workers = rayon::current_num_threads().min(len / GRAIN);
     if workers <= 1 {
-        return fill(*op, len, pairs(0..len), targets);
+        return fill(*op, len, items(0..len), targets);
     }
     // Clearing and merging a copy pays only while its words are few beside the items.
     let copied_words = (workers - 1).saturating_mul(size_of_val(targets).div_ceil(4));
     if copied_words > len / 2 {
-        return by_owners(op, workers, len, pairs, targets);
+        return by_owners(op, workers, len, pairs, item, targets);
     }
     let each = len.div_ceil(workers);
-    let run = |worker: usize| pairs(worker * each..len.min((worker + 1) * each));
+    let run = |worker: usize| items(worker * each..len.min((worker + 1) * each));
     through_copies(op, workers, &run, targets)
 }
 
@@ -66,36 +84,51 @@ fn through_copies<A: Total, Pairs: ExactSizeIterator<Item = (usize, A::Item)>>(
 }
 
 /// For each part of the targets, the items that one worker has dealt it, by index within the part.
-type Hand<Item> = Vec<Vec<(u32, Item)>>;
+type Hand<V> = Vec<Vec<(u32, V)>>;
 
 /// In rounds: the workers deal a batch each to the parts of the targets, and then each fills a part.
-fn by_owners<A: Total, Pairs: Iterator<Item = (usize, A::Item)>>(
+///
+/// A round fetches nearly all the targets from memory, so it pays to have few. The hands grow to a
+/// quarter of the targets' size.
+fn by_owners<A: Total, V: Copy + Send + Sync, Pairs: Iterator<Item = (usize, V)>>(
     op: &(impl Fold<A> + Sync),
     workers: usize,
     len: usize,
     pairs: &(impl Fn(Range<usize>) -> Pairs + Sync),
+    item: impl Fn(V) -> A::Item + Sync,
     targets: &mut [A],
 ) -> bool {
-    let bins = targets.len();
+    let (bins, bytes) = (targets.len(), size_of_val(targets));
     // Several parts for each worker even the load out. An index within one fits 32 bits.
-    let shift = bins.div_ceil(8 * workers).next_power_of_two().ilog2().min(32);
-    let mut hands = vec![Hand::<A::Item>::new(); workers];
+    let parts = (bytes / PART_BYTES).min(MOST_PARTS).max(8 * workers);
+    let shift = bins.div_ceil(parts).next_power_of_two().ilog2().min(32);
+    let parts = bins.div_ceil(1 << shift);
+    let hand_bytes = (bytes / (4 * workers)).clamp(HAND_BYTES.0, HAND_BYTES.1);
+    let batch = (hand_bytes / size_of::<(u32, V)>()).min(len.div_ceil(workers));
+
+    let mut hands = vec![Hand::new(); workers];
     let mut in_range = true;
-    for round in (0..len).step_by(workers * BATCH) {
+    for round in (0..len).step_by(workers * batch) {
         let dealt = hands.par_iter_mut().enumerate().with_max_len(1).map(|(worker, hand)| {
             // Made here, so that no two workers' lists share a cache line.
-            hand.resize_with(bins.div_ceil(1 << shift), Vec::new);
+            hand.resize_with(parts, || Vec::with_capacity(batch / parts * 9 / 8));
             hand.iter_mut().for_each(Vec::clear);
-            let start = len.min(round + worker * BATCH);
-            within(bins, pairs(start..len.min(start + BATCH)), |index, value| {
+            let (start, hand) = (len.min(round + worker * batch), &mut hand[..]);
+            within(bins, pairs(start..len.min(start + batch)), move |index, value| {
                 hand[index >> shift].push(((index & ((1 << shift) - 1)) as u32, value));
             })
         });
         in_range &= dealt.reduce(|| true, |a, b| a && b);
         targets.par_chunks_mut(1 << shift).enumerate().for_each(|(part, totals)| {
-            for items in hands.iter().map(|hand| &hand[part]) {
-                let pairs = items.iter().map(|&(index, value)| (index as usize, value));
-                fill(*op, items.len(), pairs, totals);
+            for list in hands.iter().map(|hand| &hand[part][..]) {
+                let first = totals.as_ptr();
+                let pairs = list.iter().enumerate().map(|(at, &(index, value))| {
+                    if let Some(&(later, _)) = list.get(at + AHEAD) {
+                        prefetch_for_write(first.wrapping_add(later as usize));
+                    }
+                    (index as usize, item(value))
+                });
+                fill(*op, list.len(), pairs, totals);
             }
         });
     }
