@@ -27,3 +27,25 @@ pub(crate) fn is<A: 'static, B: 'static>() -> bool {
 pub(crate) fn cast<From: Pod, To: Pod>(value: From) -> To {
     from_bits(to_bits(value))
 }
+
+/// One of the items that these 16 bytes hold. Through a `u128`, words would be joined and split again.
+#[inline(always)]
+pub(crate) fn item_of<T: Pod>(words: [u32; 4], at: usize) -> T {
+    let (word, shift) = (at * size_of::<T>() / 4, at * size_of::<T>() % 4 * 8);
+    match size_of::<T>() {
+        ..=4 => cast(words[word] >> shift),
+        8 => cast([words[word], words[word + 1]]),
+        _ => cast(words),
+    }
+}
+
+/// Sets an [`item_of`] that was zero.
+#[inline(always)]
+pub(crate) fn put_item<T: Pod>(words: &mut [u32; 4], at: usize, item: T) {
+    let (word, shift) = (at * size_of::<T>() / 4, at * size_of::<T>() % 4 * 8);
+    match size_of::<T>() {
+        ..=4 => words[word] |= cast::<T, u32>(item) << shift,
+        8 => [words[word], words[word + 1]] = cast(item),
+        _ => *words = cast(item),
+    }
+}

@@ -2,6 +2,8 @@
 
 use core::arch::amdgpu;
 
+use atomscope_kernel::Slot;
+
 /// `flag`, of which the compiler can assume nothing: it is read back from a vote.
 #[inline(always)]
 pub(crate) fn opaque(flag: bool) -> bool {
@@ -23,8 +25,20 @@ pub(crate) fn reduce_words<F>(_mask: u32, _word: u32, _signed: bool) -> Option<u
     None
 }
 
+/// A shuffle does not say whether its source exists.
+#[inline(always)]
+pub(crate) fn running_sums(_word: u32) -> Option<u32> {
+    None
+}
+
 /// The instructions' treatment of NaN and zeros differs by architecture and by mode.
 #[inline(always)]
 pub(crate) fn extreme<T>(_: T, _: T, _greater: bool) -> Option<T> {
     None
+}
+
+/// Writes a slot from its four words.
+#[inline(always)]
+pub(crate) fn store_words(slot: &Slot<u128>, words: [u32; 4]) {
+    slot.set(bytemuck::cast(words));
 }

@@ -3,6 +3,7 @@
 use core::arch::asm;
 
 use atomscope::op::{Add, And, Max, Min, Op, Or, Xor};
+use atomscope_kernel::Slot;
 use bytemuck::Pod;
 
 use crate::bits::{cast, is};
@@ -39,6 +40,24 @@ pub(crate) fn reduce_words<F: Op>(mask: u32, word: u32, signed: bool) -> Option<
         false if is::<F, Max>() => redux!("max.u32"),
         _ => None,
     }
+}
+
+/// The sum of this lane's word and those of the lower ones, in a whole warp. A shuffle says whether
+/// its source exists, which spares each step a comparison and a choice.
+#[inline(always)]
+pub(crate) fn running_sums(mut word: u32) -> Option<u32> {
+    macro_rules! steps {
+        ($($delta:literal)*) => {$(
+            // SAFETY: it touches no memory.
+            unsafe {
+                asm!("{{ .reg .pred p; .reg .b32 below;",
+                    concat!("shfl.sync.up.b32 below|p, {0}, ", $delta, ", 0, -1;"),
+                    "@p add.u32 {0}, below, {0}; }}", inout(reg32) word, options(nostack));
+            }
+        )*};
+    }
+    steps!(1 2 4 8 16);
+    Some(word)
 }
 
 /// The lesser or the greater of two `f32`s or `f64`s. One NaN loses, and -0 is less than +0.
@@ -85,4 +104,18 @@ pub(crate) fn unknown(index: usize) -> usize {
         asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) index, options(pure, nomem, nostack))
     };
     copy
+}
+
+/// Writes a slot from its four words. `Slot::set` would first pack them into two.
+#[inline(always)]
+pub(crate) fn store_words(slot: &Slot<u128>, [a, b, c, d]: [u32; 4]) {
+    let generic = core::ptr::from_ref(slot).expose_provenance();
+    // SAFETY: it is the plain store that `Slot::set` makes, to a slot in global memory.
+    unsafe {
+        let address: usize;
+        asm!("cvta.to.global.u64 {}, {};", out(reg64) address, in(reg64) generic,
+            options(pure, nomem, nostack));
+        asm!("st.global.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg64) address,
+            in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+    }
 }

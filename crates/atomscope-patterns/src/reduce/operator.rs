@@ -8,7 +8,7 @@ use atomscope::prelude::*;
 use atomscope_kernel::Warp;
 
 #[cfg(atomscope_device)]
-use {super::native, crate::bits::cast};
+use {super::native, crate::backends::running_sums, crate::bits::cast};
 
 /// An associative and commutative way to combine two values, for a reduction or a scatter.
 ///
@@ -39,6 +39,13 @@ pub trait Operator<T: Value>: Copy {
     #[doc(hidden)]
     #[inline(always)]
     fn __at_once(self, _: Warp<'_>, _: T) -> Option<T> {
+        None
+    }
+
+    /// Each lane's inclusive scan of a whole warp, where a GPU has a shorter way to it.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __scan_warp(self, _: T) -> Option<T> {
         None
     }
 
@@ -74,6 +81,15 @@ impl<T: Summable> Operator<T> for op::Add {
         // Only floats come several to a value.
         let is_float = is_float::<T::Summand>();
         native::at_once::<Self, T::Summand>(lanes, cast(value), is_float).map(cast)
+    }
+
+    #[cfg(atomscope_device)]
+    #[inline(always)]
+    fn __scan_warp(self, value: T) -> Option<T> {
+        if is_float::<T::Summand>() || size_of::<T>() > 4 {
+            return None;
+        }
+        running_sums(cast(value)).map(cast)
     }
 
     #[inline(always)]

@@ -49,11 +49,14 @@ pub(super) fn scan_from_lane_0<T: Value + Pod>(
     op: impl Operator<T>,
     value: T,
 ) -> Prefix<T> {
-    let mut inclusive = value;
-    for level in 0..5 {
-        let earlier = lanes.shuffle_up(inclusive, 1 << level);
-        if lanes.lane() >= 1 << level {
-            inclusive = op.combine(earlier, inclusive);
+    let native = if lanes.mask() == u32::MAX { op.__scan_warp(value) } else { None };
+    let mut inclusive = native.unwrap_or(value);
+    if native.is_none() {
+        for level in 0..5 {
+            let earlier = lanes.shuffle_up(inclusive, 1 << level);
+            if lanes.lane() >= 1 << level {
+                inclusive = op.combine(earlier, inclusive);
+            }
         }
     }
     let before = lanes.shuffle_up(inclusive, 1);

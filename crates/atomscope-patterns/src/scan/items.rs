@@ -4,6 +4,8 @@ use atomscope_kernel::Vectors;
 use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
+use crate::backends::{store_words, unknown};
+
 /// The most items that a thread holds at once.
 pub(super) const MOST: usize = 16;
 
@@ -31,8 +33,7 @@ impl Share {
     pub(super) fn of<T>(t: Ctx<'_>, tile: usize, run: usize, len: usize) -> Self {
         let threads_before = tile * t.block_size() + (t.thread_id() & !31);
         let first = threads_before * per_thread::<T>() + t.warp().lane() as usize * run;
-        #[cfg(atomscope_device)]
-        let first = crate::backends::unknown(first);
+        let first = unknown(first);
         Self { first, left: len.saturating_sub(first).min(1 << 20) as u32 }
     }
 
@@ -90,12 +91,12 @@ mod private {
 
         fn read(&self) -> T;
 
-        /// The 16 bytes from this element on. For a GPU alone.
+        /// One of the runs of 16 bytes from this element on. For a GPU alone.
         ///
         /// # Safety
         ///
-        /// They are within the slice, and aligned to 16.
-        unsafe fn read_wide(first: *const Self) -> u128;
+        /// The run is within the slice, and the element is aligned to 16.
+        unsafe fn read_wide(first: *const Self, run: usize) -> [u32; 4];
     }
 }
 
@@ -108,13 +109,13 @@ impl<T: Pod> Read<T> for T {
     }
 
     #[inline(always)]
-    unsafe fn read_wide(first: *const T) -> u128 {
+    unsafe fn read_wide(first: *const T, run: usize) -> [u32; 4] {
         // SAFETY: the caller's promise, and a `Pod` has no padding.
         let words = unsafe {
             core::hint::assert_unchecked(first.addr().is_multiple_of(16));
-            &*first.cast::<[u32; 4]>()
+            core::slice::from_raw_parts(first.cast(), 4 * (run + 1))
         };
-        bytemuck::cast(Vectors::<_, 4>::split(words).1.load(0))
+        Vectors::split(words).1.load(run)
     }
 }
 
@@ -127,19 +128,19 @@ impl<T: Pod> Read<T> for Slot<T> {
     }
 
     #[inline(always)]
-    unsafe fn read_wide(first: *const Self) -> u128 {
+    unsafe fn read_wide(first: *const Self, run: usize) -> [u32; 4] {
         // SAFETY: the caller's promise. On a GPU, accesses to a slot may differ in width.
-        unsafe { &*first.cast::<Slot<u128>>() }.get()
+        bytemuck::cast(unsafe { &*first.cast::<Slot<u128>>().add(run) }.get())
     }
 }
 
-/// Writes the 16 bytes from this slot on. For a GPU alone.
+/// Writes one of the runs of 16 bytes from this slot on. For a GPU alone.
 ///
 /// # Safety
 ///
-/// They are within the slice, and aligned to 16.
+/// The run is within the slice, and the slot is aligned to 16.
 #[inline(always)]
-pub(super) unsafe fn write_wide<T: Pod>(first: *const Slot<T>, bits: u128) {
+pub(super) unsafe fn write_wide<T: Pod>(first: *const Slot<T>, run: usize, words: [u32; 4]) {
     // SAFETY: as in `read_wide`.
-    unsafe { &*first.cast::<Slot<u128>>() }.set(bits);
+    store_words(unsafe { &*first.cast::<Slot<u128>>().add(run) }, words);
 }

@@ -6,9 +6,9 @@ use atomscope_kernel::prelude::*;
 use bytemuck::Pod;
 
 use super::collective::scan_from_lane_0;
-use super::items::{Input, MOST, Read, Share, per_thread, unrolled, write_wide};
+use super::items::{Input, MOST, Share, per_thread, unrolled, write_wide};
 use super::tiles::{Tiles, tile_count};
-use crate::bits::{from_bits, to_bits};
+use crate::bits::{item_of, put_item};
 use crate::reduce::{Operator, Scratch};
 
 /// Sets `output[i]` to `input[0]` through `input[i]` combined, reading and writing each item once.
@@ -98,14 +98,16 @@ pub(crate) fn scan<T: Value + Pod, I: Input<T>>(
     let count = tile_count::<T>(input.len(), t.block_size());
     let tiles = Tiles::new(t, (op, start), count, words, scratch, false);
     let (warp, each, run) = (t.warp(), per_thread::<T>(), 16 / size_of::<T>());
-    let row_len = warp.mask().count_ones() as usize * run;
+    let lanes = warp.mask().count_ones() as usize;
     let is_aligned = (input.as_ptr().addr() | output.as_ptr().addr()).is_multiple_of(16);
+    let wide_tiles =
+        if is_aligned && !t.is_host() { input.len() / (t.block_size() * each) } else { 0 };
 
     let mut total = None;
     while let Some(tile) = tiles.next() {
         let share = Share::of::<T>(t, tile, run, input.len());
-        let is_wide = !t.is_host() && is_aligned && tile + 1 < count;
-        let ours = Rows { share, row_len, is_wide };
+        let is_wide = tile < wide_tiles;
+        let ours = Rows { share, lanes, is_wide };
         let mut items = ours.load(input, op.identity());
 
         let (mut before, mut so_far) = ([op.identity(); MOST], op.identity());
@@ -144,8 +146,8 @@ pub(crate) fn scan<T: Value + Pod, I: Input<T>>(
 #[derive(Clone, Copy)]
 struct Rows {
     share: Share,
-    /// From the start of one of its runs of 16 bytes to that of the next.
-    row_len: usize,
+    /// The lanes of its warp, each of which has a run of 16 bytes in every row.
+    lanes: usize,
     /// Whether all its runs are aligned and within the slices, and this is a GPU.
     is_wide: bool,
 }
@@ -160,16 +162,18 @@ impl Rows {
                 #[inline(always)]
                 |row| {
                     // SAFETY: that is what `is_wide` says.
-                    let bits = unsafe { Read::read_wide(self.share.at(input, row * self.row_len)) };
-                    let item = |at| from_bits(bits >> (8 * size_of::<T>() * at));
-                    unrolled(run, |at| items[row * run + at] = item(at));
+                    let words = unsafe { I::read_wide(self.share.at(input, 0), row * self.lanes) };
+                    unrolled(run, |at| items[row * run + at] = item_of(words, at));
                 },
             );
         } else {
+            // Backwards: if both ways ended with one item, the compiler would give them one load of
+            // it, which it would take out of the wide one.
+            let last = per_thread::<T>() - 1;
             unrolled(
                 per_thread::<T>(),
                 #[inline(always)]
-                |at| self.with_element(input, at, |item| items[at] = item.read()),
+                |at| self.with_element(input, last - at, |item| items[last - at] = item.read()),
             );
         }
         items
@@ -183,11 +187,10 @@ impl Rows {
                 per_thread::<T>() / run,
                 #[inline(always)]
                 |row| {
-                    let mut bits = 0;
-                    let item = |at| to_bits(items[row * run + at]) << (8 * size_of::<T>() * at);
-                    unrolled(run, |at| bits |= item(at));
+                    let mut words = [0; 4];
+                    unrolled(run, |at| put_item(&mut words, at, items[row * run + at]));
                     // SAFETY: that is what `is_wide` says.
-                    unsafe { write_wide(self.share.at(output, row * self.row_len), bits) };
+                    unsafe { write_wide(self.share.at(output, 0), row * self.lanes, words) };
                 },
             );
         } else {
@@ -203,7 +206,7 @@ impl Rows {
     #[inline(always)]
     fn with_element<E>(self, slice: &[E], at: usize, visit: impl FnOnce(&E)) {
         let run = 16 / size_of::<E>();
-        let offset = at / run * self.row_len + at % run;
+        let offset = at / run * run * self.lanes + at % run;
         if self.share.has(offset) {
             // SAFETY: the slice is the input or the output, and so has what the share does.
             visit(unsafe { &*self.share.at(slice, offset) });

@@ -150,9 +150,9 @@ impl<'k, T: Value + Pod, O: Operator<T>> Tiles<'k, T, O> {
         let lanes = warp.mask().count_ones() as usize;
         let (mut before, mut end) = (op.identity(), tile);
         loop {
-            // Lanes that fall before tile 0 read it too, and count for nothing.
-            let theirs = (end + warp.lane() as usize).saturating_sub(lanes);
-            let (mut kind, mut value) = (NONE, op.identity());
+            // Lanes that fall before tile 0 have nothing to wait for, and count for nothing.
+            let (theirs, is_before) = (end + warp.lane() as usize).overflowing_sub(lanes);
+            let (mut kind, mut value) = (if is_before { OWN } else { NONE }, op.identity());
             loop {
                 if kind == NONE {
                     (kind, value) = self.read(theirs);

@@ -30,6 +30,20 @@ fn sums_and_histograms_load_wide_and_neither_spill_nor_retry() {
     }
 }
 
+#[needs(device)]
+#[test]
+fn a_scan_moves_a_whole_tile_by_four_whole_vectors_each_way() {
+    for entry in ["sums_u32", "sums_f32", "sums_u64", "sums_f64", "minima_u32", "minima_f64"] {
+        let ptx = only(&PTX, &format!("scan_{entry}"));
+        let wide = |opcode| {
+            let forms = ["v4.b32", "v2.b64"].map(|form| format!("{opcode}.{form}"));
+            forms.iter().map(|form| ptx.matches(form).count()).sum::<usize>()
+        };
+        assert_eq!([wide("ld.global.nc"), wide("st.global")], [4, 4], "{entry}");
+        assert!(!ptx.contains("used_bytes_mask"), "{entry} uses only a part of a vector");
+    }
+}
+
 #[needs(device, cuda_tools)]
 #[test]
 fn a_byte_is_counted_in_about_four_instructions() {

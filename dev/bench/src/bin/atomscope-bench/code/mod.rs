@@ -12,11 +12,20 @@ mod traffic;
 pub(crate) mod twins;
 
 use anyhow::Result;
+use atomscope_kernel::{Checking, Executor, Simulator};
 
 use crate::report::Section;
 
 /// The architecture whose SASS is counted.
 const ARCH: u32 = 90;
+
+/// A scan's counts include its polls, and so depend on the schedule. Its rows are medians of these.
+const SEEDS: [u64; 5] = [0, 1, 2, 3, 4];
+
+/// With the checker, a schedule also delays writes and parts lanes on purpose, which multiplies polls.
+fn unchecked() -> Result<Executor> {
+    Ok(Simulator::new().checking(Checking::NoRaces).executor()?)
+}
 
 pub(crate) fn section() -> Result<Section> {
     let mut rows = sass::rows(&sass::measure(ARCH)?);

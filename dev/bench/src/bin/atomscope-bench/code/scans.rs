@@ -5,7 +5,7 @@ use atomscope_kernel::{Buffer, Executor, Grid, Module};
 use atomscope_patterns::{launch, op::Add};
 
 use super::twins::Assembled;
-use super::{ARCH, source};
+use super::{ARCH, SEEDS, source, unchecked};
 use crate::report::{Row, Target};
 
 pub(crate) const CUDA: &str = include_str!("scans.cu");
@@ -107,7 +107,7 @@ fn sass_instructions(ptx: &str, entry: &str) -> Result<f64> {
 pub(super) fn rows() -> Result<Vec<Row>> {
     /// Those of `u32` that each of our threads takes from a tile.
     const OUR_ITEMS: f64 = 16.0;
-    let (exec, ptx, len) = (Executor::sim()?, source::nvcc(CUDA, ARCH), 1 << 16);
+    let (exec, ptx, len) = (unchecked()?, source::nvcc(CUDA, ARCH), 1 << 16);
     let (cub, mut rows) = (Module::from_ptx(ptx.clone()), Vec::new());
     let kinds = [
         (false, "scan_sums_u32", "cub_scan", Target::AtMost(1.25)),
@@ -120,15 +120,17 @@ pub(super) fn rows() -> Result<Vec<Row>> {
         let name = format!("{}, whole kernel", job.name());
         rows.push(Row::new(name, "per item", &[ours], ("CUB", &[theirs]), target));
 
-        let mut executed = |is_ours| -> Result<f64> {
+        let mut executed = |is_ours, seed| -> Result<f64> {
+            exec.set_seed(seed);
             let steps = || exec.counters().context("the simulator counts nothing").map(|c| c.steps);
             let before = steps()?;
             job.run(is_ours).and_then(|()| job.check())?;
             Ok(32.0 * (steps()? - before) as f64 / len as f64)
         };
-        let (ours, theirs) = (executed(true)?, executed(false)?);
+        let mut side = |is_ours| Result::<Vec<_>>::from_iter(SEEDS.map(|s| executed(is_ours, s)));
+        let (ours, theirs) = (side(true)?, side(false)?);
         let name = format!("{}, PTX executed", job.name());
-        rows.push(Row::new(name, "per item", &[ours], ("CUB", &[theirs]), target));
+        rows.push(Row::new(name, "per item", &ours, ("CUB", &theirs), target));
     }
     Ok(rows)
 }
@@ -142,6 +144,6 @@ mod tests {
     fn both_sides_are_right_and_the_scan_is_nearly_as_short_as_cub_s() {
         let rows = super::rows().unwrap();
         rows.iter().for_each(|row| println!("{row}"));
-        assert_eq!(rows[0].verdict(), Verdict::Met, "{}", rows[0]);
+        rows[..2].iter().for_each(|row| assert_eq!(row.verdict(), Verdict::Met, "{row}"));
     }
 }

@@ -9,6 +9,7 @@ use atomscope_bench::containers::{find_range, group_by, running_sums};
 use atomscope_kernel::{Call, Executor, Grid, Module};
 use atomscope_patterns::{MapBuffer, scan_words};
 
+use super::{SEEDS, unchecked};
 use crate::report::{Row, Target};
 
 const TICK: &str = "red.relaxed.cta.shared.add.u32 [meter], 1;";
@@ -78,16 +79,21 @@ fn meter(
 }
 
 pub(super) fn rows() -> Result<Vec<Row>> {
-    let exec = Executor::sim()?;
+    let exec = unchecked()?;
     let len = 1 << 18;
     let (input, mut output) = (exec.upload(&vec![1; len])?, exec.zeros(len)?);
     let mut words = exec.zeros(scan_words::<u32>(len, 256))?;
-    let launch = (Grid::new(16, 256), running_sums(&input, &mut output, &mut words));
-    let moved = 4.0 * meter(&exec, launch, "running_sums", |access| access.words())? / len as f64;
-    anyhow::ensure!(output.download()?.into_iter().eq(1..=len as u32), "a scan was wrong");
-    let name = "Scan of `u32`, global memory";
+    let moved = Result::<Vec<_>>::from_iter(SEEDS.map(|seed| {
+        exec.set_seed(seed);
+        output.fill(0)?;
+        let launch = (Grid::new(16, 256), running_sums(&input, &mut output, &mut words));
+        let moved = meter(&exec, launch, "running_sums", |access| access.words())?;
+        anyhow::ensure!(output.download()?.into_iter().eq(1..=len as u32), "a scan was wrong");
+        Ok(4.0 * moved / len as f64)
+    }))?;
+    let (name, input) = ("Scan of `u32`, global memory", SEEDS.map(|_| 4.0));
     let mut rows =
-        vec![Row::new(name, "bytes", &[moved], ("its input", &[4.0]), Target::AtMost(2.1))];
+        vec![Row::new(name, "bytes", &moved, ("its input", &input), Target::AtMost(2.1))];
 
     let keys = 1 << 13;
     let mut map = MapBuffer::new(&exec, 2 * keys as usize)?;
