@@ -20,6 +20,8 @@ pub(crate) enum Thin {
 struct Ending {
     words: Vec<u32>,
     races: bool,
+    /// The cells that threads still spin on. With any, it is only the start of an execution.
+    awaited: Vec<usize>,
     /// Whether a read has its write only since it steered some other write out of a read's way.
     is_self_made: bool,
 }
@@ -42,7 +44,7 @@ impl Program {
             let may_meet = |e: &Event| e.cells().any(|cell| read.cells().any(|own| own == cell));
             let writes = (0..).zip(&self.events).skip(self.cells);
             let writes = writes.filter(|(_, e)| e.writes && may_meet(e)).map(|(index, _)| index);
-            let values: Vec<u32> = writes.chain((!read.spins).then_some(0)).collect();
+            let values: Vec<u32> = writes.chain([0]).collect();
             let with =
                 |words: &Vec<u32>, value| [&words[..word], &[value], &words[word + 1..]].concat();
             all.iter().flat_map(|words| values.iter().map(|&value| with(words, value))).collect()
@@ -53,7 +55,18 @@ impl Program {
     fn endings(&self, words: &[u32]) -> Vec<Ending> {
         let (mut taken, mut missing) = (self.clone(), Vec::new());
         let value = |read: usize| words[self.events[read].word.unwrap()];
+        let stuck = self.events.iter().enumerate().filter(|&(at, e)| e.spins && value(at) == 0);
+        let stuck: Vec<_> = stuck.collect();
         for (index, event) in taken.events.iter_mut().enumerate() {
+            let holds_back = |&(at, spin): &(usize, &Event)| {
+                at < index && spin.thread == event.thread || meet(spin, event)
+            };
+            if stuck.iter().any(holds_back) {
+                if event.word.is_some_and(|word| words[word] != 0) {
+                    return Vec::new();
+                }
+                *event = Event::default();
+            }
             if let Some((read, other)) = event.moved_by {
                 let (here, there) = (event.cell.unwrap(), other);
                 let (hit, missed) = if value(read) == 0 { (here, there) } else { (there, here) };
@@ -67,6 +80,7 @@ impl Program {
                 missing.extend(event.cell.filter(|_| event.writes).map(|cell| (index, cell)));
                 *event = Event::default();
             } else if event.compares && value(index - 1) != 0 {
+                missing.extend(event.cell.map(|cell| (index, cell)));
                 *event = Event::default();
             }
         }
@@ -189,10 +203,13 @@ impl Program {
                     !strong.has(i, j) && !precedes(i, j) && !precedes(j, i)
                 });
                 let races = conflicts & unordered != NONE;
+                let stuck = self.events.iter().filter(|e| e.spins && words[e.word.unwrap()] == 0);
+                let awaited: Vec<_> = stuck.filter_map(|spin| spin.cell).collect();
                 let is_self_made = !(reads_from | dependency | swap | steers(base)).is_acyclic();
                 endings.extend(buffers.into_iter().map(|words| Ending {
                     words,
                     races,
+                    awaited: awaited.clone(),
                     is_self_made,
                 }));
             }
@@ -215,15 +232,20 @@ impl Program {
         let (actors, found) = (self.actors(), Test::actors(&self.actors()).search());
         assert!(found.coverage.exhaustive, "{}, in {actors:#?}", found.coverage);
         let states: BTreeSet<_> = found.states.iter().map(|words| &words[..64]).collect();
-        let allowed: BTreeSet<_> = all.iter().map(|ending| &ending.words[..]).collect();
-        let missed = needed().map(|ending| &ending.words[..]).find(|words| !states.contains(words));
+        let is_whole = |ending: &&Ending| ending.awaited.is_empty();
+        let allowed: BTreeSet<_> = all.iter().filter(is_whole).map(|e| &e.words[..]).collect();
+        let mut whole = needed().filter(is_whole).map(|ending| &ending.words[..]);
+        let missed = whole.find(|words| !states.contains(words));
         let invented = states.difference(&allowed).next();
         assert_eq!((missed, invented), (None, None), "missed, and invented, in {actors:#?}");
-        // A wait may never end, and its earlier laps may race too.
-        let spins = self.events.iter().any(|event| event.spins);
         let (races, others): (Vec<_>, Vec<_>) =
             found.findings.iter().partition(|finding| finding.kind == FindingKind::Race);
-        assert!(others.iter().all(|finding| spins && finding.kind == FindingKind::Deadlock));
+        assert!(others.iter().all(|finding| finding.kind == FindingKind::Deadlock), "{others:?}");
+        let hangs = |e: &Ending| !is_whole(&e) && e.awaited.iter().all(|&cell| e.words[cell] == 0);
+        assert!(!others.is_empty() || !needed().any(hangs), "missed a deadlock in {actors:#?}");
+        assert!(others.is_empty() || all.iter().any(hangs), "invented a deadlock in {actors:#?}");
+        // The brute force has one lap of a spin, and an earlier one may race too.
+        let spins = self.events.iter().any(|event| event.spins);
         let races = !races.is_empty();
         assert!(races || !needed().any(|ending| ending.races), "missed a race in {actors:#?}");
         assert!(

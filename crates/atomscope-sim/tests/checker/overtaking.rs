@@ -134,3 +134,28 @@ fn a_lap_that_only_waits_races_with_what_follows_the_wait() {
         assert_eq!(racy.search_with(search).findings, found.findings[..1]);
     }
 }
+
+#[test]
+fn such_a_lap_lacks_what_the_last_one_acquires() {
+    let waiter = "again: ld.acquire.gpu.u32 %r0, [x]; ld.u32 %r4, [x+4]; setp.eq.u32 %p, %r0, 0; \
+                  @%p bra again; st.relaxed.gpu.u32 [y], 1;";
+    let echo = "ld.relaxed.gpu.u32 %r0, [y]; st.relaxed.gpu.u32 [z], %r0;";
+    let writer = "ld.relaxed.gpu.u32 %r0, [z]; setp.ne.u32 %p, %r0, 0; @%p st.u32 [x+4], 9; \
+                  st.release.gpu.u32 [x], 1;";
+    let found =
+        Test::actors(&[(FIRST, waiter), (NEXT_BLOCK, echo), (THIRD_BLOCK, writer)]).search();
+    assert_eq!(found.findings[0].kind, FindingKind::Race);
+}
+
+#[test]
+fn a_relaxed_arrival_publishes_nothing_where_its_fence_is_left_out() {
+    let reader = "ld.relaxed.gpu.u32 %r0, [x]; setp.eq.u32 %p, %r0, 0; @%p fence.acq_rel.cluster; \
+                  barrier.cluster.arrive.relaxed;";
+    let writer = "barrier.cluster.arrive; barrier.cluster.wait; st.relaxed.gpu.u32 [x], 1;";
+    let body = format!(
+        "setp.eq.u32 %q, %b, 0; @%q bra reader; {writer} ret; reader: {reader} \
+                        @!%p trap;"
+    );
+    let found = Test::new(2, 1, &body.replace("[x", "[%m")).in_clusters_of(2).search();
+    assert_eq!(found.findings[0].kind, FindingKind::Trap);
+}

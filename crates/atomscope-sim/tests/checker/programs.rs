@@ -53,7 +53,7 @@ pub(crate) struct Event {
     pub completes_swap: bool,
     /// Whether that write happens only if the read gets 0.
     pub compares: bool,
-    /// A bit for each read that it depends on, and for each of those that guards or moves it.
+    /// A bit for each read that it depends on, and for each that decides whether and where it is.
     pub needs: u32,
     pub steering: u32,
     /// It happens only if the read with this index gets 0, or with `false` only if that does not.
@@ -135,7 +135,7 @@ impl Step {
     /// Changes one thing about the step at this position.
     fn vary(&mut self, rng: &mut Rng, position: usize) {
         let (earlier, cell) = (rng.usize(..position.max(1)), rng.usize(..CELLS.len()));
-        match rng.u8(..13) {
+        match rng.u8(..14) {
             0 | 1 => self.order = Self::any_order(self.kind, rng),
             2 => self.scope = rng.usize(..SCOPES.len()),
             3 => self.cell = cell,
@@ -146,7 +146,7 @@ impl Step {
             6 | 7 => self.only_if = Some((earlier, rng.bool())).filter(|_| rng.u8(..4) > 0),
             8 => self.branches ^= true,
             9 => self.fed_by = Some(earlier),
-            10 => self.spins = true,
+            10 | 11 => self.spins = true,
             _ => self.moved_by = Some((self.only_if.take().map_or(earlier, |(at, _)| at), cell)),
         }
     }
@@ -311,7 +311,9 @@ impl Program {
 
         let read = Event { word: Some(result(thread, number)), releases: false, ..event };
         let write = Event { writes: true, acquires: false, ..event };
-        let swap = Event { completes_swap: true, compares: kind == "cas", ..write };
+        let (compares, own) = (kind == "cas", self.events.len());
+        let steering = event.steering | u32::from(compares) << own;
+        let swap = Event { completes_swap: true, compares, steering, ..write };
         let (name, events, rest) = match kind {
             "ld" => (kind, vec![read], format!(".b32 %r{number}, {address}")),
             "st" => (kind, vec![write], format!(".b32 {address}, {value}")),

@@ -50,6 +50,14 @@ fn a_broken_lock_races_or_hangs() {
 }
 
 #[test]
+fn a_spin_hangs_whatever_its_thread_read_just_before_it() {
+    let waiter = "atom.exch.b32 %r0, [y], 1; again: ld.relaxed.gpu.u32 %r1, [x];
+                  setp.eq.u32 %p, %r1, 0; @%p bra again;";
+    let sometimes = "ld.relaxed.gpu.u32 %r0, [y]; st.relaxed.gpu.u32 [x], %r0;";
+    Test::actors(&[(FIRST, waiter), (NEXT_BLOCK, sometimes)]).search().finds(FindingKind::Deadlock);
+}
+
+#[test]
 fn barriers_and_sums_that_commute_take_one_run() {
     let body =
         "st.shared.u32 [%sown], %t; bar.sync 0; xor.b32 %r0, %sown, 132; ld.shared.u32 %r1, [%r0];

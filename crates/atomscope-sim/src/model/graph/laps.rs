@@ -56,10 +56,14 @@ impl Graph {
         if let Some(&goes_on) = self.laps.ends.get(&(thread, now)) {
             return goes_on;
         }
-        // The last lap starts as this one does, until it reads something else.
-        let is_idle = |e: &&Event| e.written.is_some() || e.reads() && e.decided_by > since;
-        let lap = self.earlier((thread, u32::MAX)).take_while(|e| e.stamp.time > since);
-        let idle: Vec<_> = lap.filter(is_idle).map(|e| (access(e), e.clock.clone())).collect();
+        let lap = self.earlier((thread, u32::MAX)).take_while(|e| e.stamp.time >= since);
+        let lap: Vec<_> = lap.collect();
+        // The last lap starts as this one does until it reads something else, but may acquire more.
+        let acquires = lap.iter().any(|event| event.semantics.acquires);
+        let is_idle =
+            |e: &&Event| e.written.is_some() || e.reads() && (acquires || e.decided_by >= since);
+        let idle: Vec<_> =
+            lap.into_iter().filter(is_idle).map(|e| (access(e), e.clock.clone())).collect();
         let mut is_kept = false;
         for (own @ (stamp, span), clock) in idle {
             let (cells, clock) = (self.cells.of(span), clock.unwrap_or_default());

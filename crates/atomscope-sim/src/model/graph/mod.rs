@@ -65,7 +65,7 @@ struct Strand {
     events: Vec<EventId>,
     /// The latest time of an event or of an arrival at a barrier.
     horizon: u32,
-    /// The times at which others came to follow it with no event of its own, rising.
+    /// The times that it has published at a barrier or by a shuffle, rising.
     arrivals: Vec<u32>,
     /// The time of the latest read that it has branched on.
     decided_by: u32,

@@ -152,7 +152,7 @@ impl Graph {
         let until = if read.stamp.thread == thread { read.settled_at } else { u32::MAX };
         let time = |&id: &EventId| self.event(id).stamp.time;
         let event = strand.events.get(strand.events.partition_point(|id| time(id) <= after));
-        let arrival = strand.arrivals.get(strand.arrivals.partition_point(|&time| time <= after));
+        let arrival = strand.arrivals.get(strand.arrivals.partition_point(|&time| time < after));
         event.map(time).into_iter().chain(arrival.copied()).any(|time| time < until)
     }
 

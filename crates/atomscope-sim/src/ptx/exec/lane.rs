@@ -36,7 +36,7 @@ pub(super) struct Lane {
 /// What a lane's arrival at a loop's head comes to.
 pub(super) enum Lap {
     New,
-    /// It is back in the state that it had at this time.
+    /// It is back in the state that it had before the instruction at this time.
     Repeats(u32),
 }
 
@@ -51,7 +51,7 @@ impl Lane {
 
     pub(super) fn begin_lap(&mut self, state: Vec<u64>) -> Lap {
         if let Some(&(time, _)) = self.laps.iter().find(|(_, earlier)| *earlier == state) {
-            return Lap::Repeats(time);
+            return Lap::Repeats(time + Self::TICK);
         }
         if self.laps.len() == LAPS {
             self.laps.pop_front();

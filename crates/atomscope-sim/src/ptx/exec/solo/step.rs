@@ -61,7 +61,7 @@ impl Slice<'_> {
                         self.lane().had_effect();
                         continue;
                     }
-                    let is_unsure = self.lane().put_off_at > since;
+                    let is_unsure = self.lane().put_off_at >= since;
                     self.solo().doubts.extend(is_unsure.then_some(UNSURE_LAP));
                     self.group.state = State::Spinning { since };
                     break;
