@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use atomscope_kernel::prelude::*;
 use atomscope_kernel::{ErrorKind, Simulator};
+use atomscope_kernel_tests::cells::pay_one;
 use atomscope_kernel_tests::faults::*;
 use atomscope_kernel_tests::params::add_locked;
 use atomscope_kernel_tests::waiting::{relay, wait_for_ever, wait_relaxed};
@@ -63,6 +64,20 @@ fn a_locked_value_loses_no_update(exec: &Executor) {
             Ok(())
         };
         assert!(exec.prove(test).unwrap().executions >= 2);
+    }
+}
+
+#[on_executors(ptx)]
+fn nor_does_one_that_more_threads_add_to(exec: &Executor) {
+    let many = atomscope_testkit::full().then_some((2, 2));
+    for (blocks, threads) in [(1, 3), (3, 1)].into_iter().chain(many) {
+        let test = || {
+            let mut account = exec.upload_locked(&[9])?;
+            exec.launch(Grid::new(blocks, threads), pay_one(&mut account))?;
+            assert_eq!(account.download_locked()?, [9 + u64::from(blocks * threads)]);
+            Ok(())
+        };
+        assert!(exec.prove(test).unwrap().executions >= 6);
     }
 }
 
