@@ -24,7 +24,7 @@ pub(crate) fn all(workspace: &Workspace, options: &[&str]) -> Result<()> {
     if wants("sim") {
         bench.arg("--numba").arg(setup::python_package(NUMBA)?);
     }
-    if wants("cub") && cfg!(target_os = "linux") {
+    if (wants("cub") || wants("sim")) && cfg!(target_os = "linux") {
         run(cargo().args(["build", "--release", "--locked", "--package", "atomscope-cli"]))?;
         bench.arg("--command").arg(workspace.target_dir.join("release/atomscope"));
     }

@@ -10,6 +10,8 @@ mod host;
 mod journal;
 mod report;
 mod sim;
+mod sim_command;
+mod sim_queues;
 mod sim_waits;
 mod timing;
 #[cfg(target_os = "linux")]
@@ -75,6 +77,8 @@ enum Task {
     #[command(hide = true)]
     Launch(sim::Launch),
     #[command(hide = true)]
+    Busy(sim_queues::Busy),
+    #[command(hide = true)]
     Prepare { directory: PathBuf },
     #[command(hide = true)]
     Compare { group: gpu::Group, ptx: PathBuf, journal: PathBuf },
@@ -101,7 +105,7 @@ impl Args {
         match part {
             Part::Code => code::section(),
             Part::Host => host::section(size),
-            Part::Sim => sim::section(size, self.numba.as_deref()),
+            Part::Sim => sim::section(size, self.numba.as_deref(), self.command.as_deref()),
             Part::Cub => {
                 let lack = "this part needs the command, on Linux: run `cargo xtask bench`";
                 cub::section(self.command.as_deref().context(lack)?, size.repeats)
@@ -149,6 +153,7 @@ fn main() -> ExitCode {
     let passed = match &args.task {
         None => args.measure().map(|()| true),
         Some(Task::Launch(launch)) => launch.run_here().map(|()| true),
+        Some(Task::Busy(busy)) => busy.run_here().map(|()| true),
         Some(Task::Prepare { directory }) => gpu::prepare(directory).map(|()| true),
         Some(Task::Compare { group, ptx, journal }) => {
             gpu::resume(*group, ptx, &Journal::open(journal), args.repeats.into())

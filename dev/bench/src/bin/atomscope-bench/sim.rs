@@ -3,17 +3,16 @@
 use std::hint::black_box;
 use std::io::{Seek, Write};
 use std::path::Path;
-use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use atomscope_bench::{count_directly, count_in_blocks};
 use atomscope_build::internal::Python;
 use atomscope_kernel::{Checking, Grid, Simulator};
 
 use crate::Size;
 use crate::report::{Row, Section, Target};
-use crate::timing::{Keys, in_turn, per_item, processor, system_fact};
+use crate::timing::{Keys, in_turn, numbers_from, peak_mebibytes, per_item, processor, run_again};
 
 const UNIT: &str = "ns/item";
 const BLOCK: usize = 256;
@@ -68,16 +67,6 @@ impl Histogram {
     }
 }
 
-/// Runs a program that prints `N` numbers.
-fn numbers_from<const N: usize>(program: &mut Command) -> Result<[f64; N]> {
-    let output = program.output()?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{program:?} failed ({}):\n{errors}", output.status);
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let numbers: Vec<_> = printed.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-    numbers.try_into().map_err(|_| anyhow!("{program:?} printed `{printed}`"))
-}
-
 fn sequential(input: &Keys) -> Result<f64> {
     let counts: Vec<_> = input.counts.iter().map(|_| AtomicU32::new(0)).collect();
     let count = |&key: &u32| _ = counts[key as usize].fetch_add(1, Ordering::Relaxed);
@@ -128,15 +117,12 @@ impl Launch {
     pub(crate) fn run_here(self) -> Result<()> {
         let input = Keys::uniform(self.items, 256);
         let cost = Histogram::InBlocks.simulate(&input, self.threads, Checking::Strict)?;
-        let peak = system_fact("/proc/self/status", "VmHWM").context("no /proc/self/status")?;
-        let kibibytes: f64 = peak.trim_end_matches(" kB").parse()?;
-        println!("{} {}", cost * self.items as f64 / 1e9, kibibytes / 1024.0);
+        println!("{} {}", cost * self.items as f64 / 1e9, peak_mebibytes()?);
         Ok(())
     }
 
     fn run_apart(self) -> Result<[f64; 2]> {
-        let numbers = [self.threads, self.items].map(|number| number.to_string());
-        numbers_from(Command::new(std::env::current_exe()?).arg("launch").args(numbers))
+        run_again("launch", &[self.threads, self.items])
     }
 }
 
@@ -167,8 +153,8 @@ fn scale(Size { items, repeats }: Size) -> Result<[Row; 4]> {
     ])
 }
 
-/// `numba` is the directory where that package is installed.
-pub(crate) fn section(size: Size, numba: Option<&Path>) -> Result<Section> {
+/// `numba` is the directory where that package is installed, and `command` an optimised `atomscope`.
+pub(crate) fn section(size: Size, numba: Option<&Path>, command: Option<&Path>) -> Result<Section> {
     // Each repeat takes seconds, and they vary little.
     let size = Size { repeats: size.repeats.min(3), ..size };
     let mut setting = format!(
@@ -184,6 +170,11 @@ pub(crate) fn section(size: Size, numba: Option<&Path>) -> Result<Section> {
         rows.extend(numba.map(|packages| against_numba(kernel, size, packages)).transpose()?);
     }
     rows.extend(crate::sim_waits::rows(size)?);
+    rows.extend(crate::sim_queues::rows(size)?);
+    match command {
+        Some(command) => rows.extend(crate::sim_command::rows(command, size.repeats)?),
+        None => setting += " `check` was NOT MEASURED: `cargo xtask bench` builds it, on Linux.",
+    }
     if numba.is_none() {
         setting += " Numba was NOT MEASURED: `cargo xtask bench` installs it.";
     }

@@ -11,7 +11,7 @@ const UNIT: &str = "ns/thread";
 const BLOCK: u32 = 256;
 
 /// Each thread adds 1 to word 1, under the lock in word 0.
-const LOCK: &str = "
+pub(crate) const LOCK: &str = "
     spin: atom.acquire.gpu.cas.b32 %r, [%m], 0, 1; setp.ne.u32 %p, %r, 0; @%p bra spin;
     ld.u32 %r, [%m+4]; add.u32 %r, %r, 1; st.u32 [%m+4], %r; st.release.gpu.u32 [%m], 0;";
 
@@ -30,18 +30,26 @@ enum How {
     Searched,
 }
 
-/// The cost of one launch, for each of its threads.
-fn cost(body: &str, [blocks, threads]: [u32; 2], how: How) -> Result<f64> {
-    let text = format!(
+/// A kernel `k`, whose one parameter is an address and is in `%m`.
+pub(crate) fn ptx(body: &str) -> String {
+    format!(
         ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 words) {{
          .reg .b64 %m; .reg .b32 %r, %goal, %blocks; .reg .pred %p, %follows;
          ld.param.u64 %m, [words]; mov.u32 %goal, 0; {body} }}"
-    );
+    )
+}
+
+pub(crate) fn module(body: &str) -> Result<Module> {
+    Ok(Module::parse(ptx(body).as_bytes())?)
+}
+
+/// The cost of one launch, for each of its threads.
+fn cost(body: &str, [blocks, threads]: [u32; 2], how: How) -> Result<f64> {
     let (mut config, mut launch) =
         (Config::default(), Launch::new([blocks, 1, 1], [threads, 1, 1]));
     (config.races, launch.cooperative) = (how != How::Unchecked, body == BARRIERS);
     let mut machine = Machine::new(config)?;
-    let module = machine.load(0, &Module::parse(text.as_bytes())?)?;
+    let module = machine.load(0, &module(body)?)?;
     let (stream, words) = (machine.create_stream(0)?, machine.alloc(0, 8)?);
     if how == How::Searched {
         machine.start_search(Search::default())?;

@@ -1,8 +1,9 @@
 //! Timing contenders in turn, and the inputs that they share.
 
+use std::process::Command;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow, ensure};
 
 /// Does the work once, and returns its cost.
 pub(crate) type Contender<'a> = &'a mut dyn FnMut() -> Result<f64>;
@@ -41,6 +42,28 @@ pub(crate) fn per_item<T>(items: usize, work: impl FnOnce() -> T) -> (f64, T) {
     (start.elapsed().as_secs_f64() * 1e9 / items as f64, result)
 }
 
+/// Runs a program that prints `N` numbers.
+pub(crate) fn numbers_from<const N: usize>(program: &mut Command) -> Result<[f64; N]> {
+    let output = program.output()?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{program:?} failed ({}):\n{errors}", output.status);
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let numbers: Vec<_> = printed.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+    numbers.try_into().map_err(|_| anyhow!("{program:?} printed `{printed}`"))
+}
+
+/// Runs one of this program's hidden tasks in a process of its own.
+pub(crate) fn run_again<const N: usize>(task: &str, numbers: &[usize]) -> Result<[f64; N]> {
+    let numbers = numbers.iter().map(usize::to_string);
+    numbers_from(Command::new(std::env::current_exe()?).arg(task).args(numbers))
+}
+
+/// This process's peak resident memory.
+pub(crate) fn peak_mebibytes() -> Result<f64> {
+    let peak = system_fact("/proc/self/status", "VmHWM").context("no /proc/self/status")?;
+    Ok(peak.trim_end_matches(" kB").parse::<f64>()? / 1024.0)
+}
+
 /// Keys, and how often each occurs.
 #[derive(Debug)]
 pub(crate) struct Keys {
@@ -62,7 +85,7 @@ impl Keys {
 
     /// Fails unless these are the keys' counts, so that no wrong answer is ever timed.
     pub(crate) fn check(&self, counts: &[u32]) -> Result<()> {
-        anyhow::ensure!(counts == self.counts, "a histogram gave wrong counts");
+        ensure!(counts == self.counts, "a histogram gave wrong counts");
         Ok(())
     }
 }
