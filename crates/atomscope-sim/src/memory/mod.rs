@@ -197,7 +197,11 @@ impl Memory {
 
     #[inline(always)]
     fn index_at_or_before(&self, address: u64) -> Option<usize> {
-        self.regions.partition_point(|(base, _)| *base <= address).checked_sub(1)
+        let is_before = |(base, _): &(u64, _)| *base <= address;
+        if self.regions.len() <= 4 {
+            return self.regions.iter().rposition(is_before);
+        }
+        self.regions.partition_point(is_before).checked_sub(1)
     }
 
     pub(crate) fn at_or_before(&self, address: u64) -> Option<&Region> {

@@ -6,8 +6,8 @@ use rustc_apfloat::ieee::{BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Single
 
 use super::format::{finish, narrow, narrow_to, operand, widen, widen_from};
 use super::integer::{saturate, value};
-use super::{Clamp, Mode, Rounding};
-use crate::ptx::isa::Type;
+use super::{Alu, Clamp, Mode, Rounding};
+use crate::ptx::isa::{LaneMask, Registers, Type};
 
 /// The variants of the 8-bit float conversions.
 pub(crate) const E4M3: u8 = 0;
@@ -87,8 +87,17 @@ fn to_float8(mode: Mode, bits: u64) -> u64 {
     }
 }
 
+pub(crate) fn integer(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {
+    let Mode { ty, from, .. } = alu.mode;
+    if ty.is_signed() || from.is_signed() {
+        return integer_by_sign(alu, registers, active);
+    }
+    let kept = ty.truncate(from.truncate(u64::MAX));
+    alu.map(registers, active, |_, [a]| a & kept);
+}
+
 lanewise! {
-    fn integer(m, a) { m.ty.extend(m.from.extend(a)) }
+    fn integer_by_sign(m, a) { m.ty.extend(m.from.extend(a)) }
     fn integer_saturating(m, a) { saturate(m.ty, value(m.from, a)) }
     fn integer_to_float(m, a) { from_integer(m, a) }
     fn float_to_integer(m, a) { to_integer(m, a) }

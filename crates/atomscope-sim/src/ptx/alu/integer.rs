@@ -1,7 +1,7 @@
 //! Integer arithmetic. Where only the low bits of a result matter, one operation serves all widths.
 
-use super::{Clamp, Mode};
-use crate::ptx::isa::Type;
+use super::{Alu, Clamp, Mode};
+use crate::ptx::isa::{LaneMask, Registers, Type};
 
 /// The number that a lane holds as a `ty`.
 #[inline(always)]
@@ -40,6 +40,13 @@ fn byte_distances(ty: Type, a: u64, b: u64) -> [u8; 4] {
     [0, 8, 16, 24].map(|shift| value(ty, a >> shift).abs_diff(value(ty, b >> shift)) as u8)
 }
 
+pub(crate) fn mul_wide(alu: &Alu, registers: &mut Registers<'_>, active: LaneMask) {
+    match alu.mode.ty {
+        Type::U32 => alu.map(registers, active, |_, [a, b]| (a as u32 as u64) * (b as u32 as u64)),
+        _ => mul_wide_any(alu, registers, active),
+    }
+}
+
 lanewise! {
     fn add(_, a, b) { a.wrapping_add(b) }
     fn sub(_, a, b) { a.wrapping_sub(b) }
@@ -52,7 +59,7 @@ lanewise! {
 
     fn mul_low(_, a, b) { a.wrapping_mul(b) }
     fn mad_low(_, a, b, c) { a.wrapping_mul(b).wrapping_add(c) }
-    fn mul_wide(m, a, b) { m.ty.extend(a).wrapping_mul(m.ty.extend(b)) }
+    fn mul_wide_any(m, a, b) { m.ty.extend(a).wrapping_mul(m.ty.extend(b)) }
     fn mul_high(m, a, b) { (value(m.ty, a).wrapping_mul(value(m.ty, b)) >> m.ty.bits()) as u64 }
     fn mul24_low(m, a, b) { product_24(m.ty, a, b) }
     fn mul24_high(m, a, b) { product_24(m.ty, a, b) >> 16 }

@@ -121,6 +121,8 @@ impl Cluster {
     pub(crate) fn run(&mut self, world: &mut World, index: usize, pace: Pace) -> Result<(), Error> {
         let warp = &mut self.warps[index];
         let idle = warp.idle;
+        // Other warps have pushed this one out of the cache. Asked for now, the misses overlap.
+        std::hint::black_box(warp.frames.first().map(|frame| (frame.function, frame.taints.len())));
         Slice {
             started_at: world.counters.steps,
             world,

@@ -131,7 +131,7 @@ impl Warp {
             rank,
             live,
             groups: vec![Group { lanes: live, ..Group::default() }],
-            frames: Vec::new(),
+            frames: Vec::with_capacity(1),
             stacks: Vec::new(),
             clocks,
             cluster_arrived: 0,

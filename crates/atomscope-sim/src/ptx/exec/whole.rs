@@ -83,7 +83,7 @@ impl Slice<'_> {
                 return None;
             }
             let mut updates = Updates {
-                places,
+                places: &places,
                 bases: registers.row(address.base),
                 operands: registers.row(request.values[0]),
                 first: world.rng.u32(..),
@@ -163,7 +163,7 @@ fn load_all<const N: usize>(
 
 /// A store or a read-modify-write by each lane.
 struct Updates<'a> {
-    places: Places<'a>,
+    places: &'a Places<'a>,
     bases: &'a Row,
     operands: &'a Row,
     /// Picks the lane that goes first.
@@ -193,7 +193,7 @@ impl Updates<'_> {
     #[inline(never)]
     fn add<const N: usize>(&mut self, bytes: &mut [u8]) -> LaneMask {
         let (places, operands, elements) =
-            (self.places, self.operands, bytes.as_chunks_mut::<N>().0);
+            (*self.places, self.operands, bytes.as_chunks_mut::<N>().0);
         let mut done = LaneMask::MAX;
         for (lane, &base) in self.bases.iter().enumerate() {
             let Some(element) = elements.get_mut(places.index::<N>(base)) else {
@@ -214,7 +214,7 @@ impl Updates<'_> {
         old: &mut Row,
         change: impl Fn(u64, u64) -> u64,
     ) -> LaneMask {
-        let (places, bases, operands) = (self.places, self.bases, self.operands);
+        let (places, bases, operands) = (*self.places, self.bases, self.operands);
         let (elements, first) = (bytes.as_chunks_mut::<N>().0, self.first as usize % WARP_SIZE);
         let (mut differences, mut done) = (0, LaneMask::MAX);
         for nth in 0..WARP_SIZE {
