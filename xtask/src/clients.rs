@@ -1,7 +1,8 @@
 //! `cargo xtask clients`: builds each release's own programs against today's libraries.
 //!
 //! cargo-semver-checks sees the host's API alone. These are compiled for the device too, and use the
-//! macros, the `cfg` names and the build script. They come from git, so nobody can update them.
+//! macros, the `cfg` names and the build script. Their tests are compiled too, since a change of
+//! signature can break a caller's type inference. They come from git, so nobody can update them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,9 @@ pub(crate) fn all(workspace: &Workspace) -> Result<()> {
             let source = directory.join(commit);
             extract(workspace, commit, &source)?;
             let mut build = quick(cargo(), &directory);
-            run(build.args(["build", "--quiet", "--workspace"]).current_dir(&source))?;
+            run(build
+                .args(["build", "--quiet", "--workspace", "--all-targets"])
+                .current_dir(&source))?;
             count_bytes(&directory)
         })
     }))
@@ -88,7 +91,11 @@ fn extract(workspace: &Workspace, commit: &str, to: &Path) -> Result<()> {
                 text = text.replace(&format!("path = {path:?}"), &today);
             }
         }
-        text
+        // That release's test kit uses hidden items too.
+        let kit = format!("path = {:?}", root().join("dev/testkit"));
+        let places = ["crates", "..", "../../crates"];
+        let old = places.map(|place| format!("path = \"{place}/atomscope-testkit\""));
+        old.iter().fold(text, |text, old| text.replace(old, &kit))
     };
     let mut members = Vec::<PathBuf>::new();
     for file in manifests {
@@ -96,9 +103,7 @@ fn extract(workspace: &Workspace, commit: &str, to: &Path) -> Result<()> {
         // The benchmark uses hidden items, which were never offered.
         let is_client = text.contains("\npublish = false") && text.contains("\natomscope-kernel");
         if is_client && !file.contains("bench") {
-            // Their tests are not built, and need that release's test kit.
-            let tables = text.split("\n[").filter(|table| !table.starts_with("dev-dependencies"));
-            write(&to.join(file), &redirect(tables.collect::<Vec<_>>().join("\n[")))?;
+            write(&to.join(file), &redirect(text))?;
             members.extend(Path::new(file).parent().map(Path::to_owned));
         }
     }
