@@ -307,6 +307,9 @@ impl Product {
                     "-Clink-arg=--no-undefined",
                     // The optimiser runs in the linker, and must not copy barriers there either.
                     "-Clink-arg=--mllvm=-simplifycfg-max-small-block-size=0",
+                    // LLVM 22 can lose a register's value. Checking after every pass, and not
+                    // only around the allocator, would triple the time to generate code.
+                    "-Clink-arg=--mllvm=-verify-regalloc",
                 ],
             },
         }

@@ -11,6 +11,9 @@ pub(crate) fn lacks_library(stderr: &[u8]) -> bool {
 
 /// The error for a cargo that failed after it had printed `printed`.
 pub(crate) fn explain_failure(package: &str, target: Target, printed: &str) -> Error {
+    if let Some(error) = bad_machine_code(package, target, printed) {
+        return error;
+    }
     let help = help(package, printed).map(|help| format!("\nhelp: {help}")).unwrap_or_default();
     // rustc warns of the PTX version that we ask for, which is no concern of the user's.
     let ours = "warning: unstable feature specified for `-Ctarget-feature`";
@@ -19,6 +22,18 @@ pub(crate) fn explain_failure(package: &str, target: Target, printed: &str) -> E
     Error(format!(
         "{printed}\n\nerror: `{package}` does not compile for the device ({target}){help}"
     ))
+}
+
+/// LLVM's complaint of its own code, less the thousands of lines that it prints around it.
+fn bad_machine_code(package: &str, target: Target, printed: &str) -> Option<Error> {
+    let (fault, rest) = printed.split_once("*** Bad machine code: ")?.1.split_once(" ***")?;
+    let function = rest.split_once("- function:")?.1.split_whitespace().next()?;
+    Some(Error(format!(
+        "error: LLVM made wrong code of `{package}` for {target}, and its own check found it: \
+         \"{fault}\" in `{function}`\nhelp: the fault is the compiler's. Give that function \
+         another shape, as by passing what an `update` computes through `core::hint::black_box`, \
+         or use a later Rust."
+    )))
 }
 
 fn help(package: &str, printed: &str) -> Option<String> {

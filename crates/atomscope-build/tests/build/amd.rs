@@ -111,3 +111,29 @@ fn a_barrier_is_not_copied() {
     let object = scratch.compile_amd(Gfx::SAMPLE[0], false).unwrap();
     assert_eq!(atomscope_testkit::clang::objdump(&object).matches("\ts_barrier").count(), 2);
 }
+
+/// LLVM 22 drops the copy of the expected value from this loop, which then never ends.
+#[needs(amd)]
+#[test]
+fn wrong_machine_code_fails_the_build_and_the_remedy_works() {
+    let compile = |name, through: &str| {
+        let source = format!(
+            "use atomscope::prelude::*;
+            extern \"C\" fn wrap(by: &f32, cell: &Atomic<f32, Global>, old: &mut u128) {{
+                let by = *by;
+                let next = |old| {through}(libm::fmodf(old, by));
+                *old = cell.update(Relaxed, Relaxed, Device, next).to_bits().into();
+            }}
+            #[unsafe(no_mangle)] extern \"gpu-kernel\" fn kernel(out: &mut usize) {{
+                *out = wrap as *const () as usize;
+            }}"
+        );
+        let scratch = Scratch::new(name, &source).uses("atomscope", &[]);
+        scratch.dependency(r#"libm = "0.2""#).compile_amd(Gfx::SAMPLE[0], false)
+    };
+    let printed = compile("amd-miscompiled", "core::convert::identity").unwrap_err();
+    let phrases = ["LLVM made wrong code", "No live subrange", "wrap", "core::hint::black_box"];
+    assert!(phrases.iter().all(|phrase| printed.contains(phrase)), "{printed}");
+    assert_eq!(printed.lines().count(), 2, "{printed}");
+    compile("amd-reshaped", "core::hint::black_box").unwrap();
+}
