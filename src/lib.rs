@@ -55,7 +55,8 @@
 // Only a crate's root can ask for these. `backends` picks the vendor.
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
-#![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu))]
+#![cfg_attr(target_arch = "amdgpu", feature(specialization, stdarch_amdgpu))]
+#![cfg_attr(target_arch = "amdgpu", allow(incomplete_features))]
 #![cfg_attr(all(target_arch = "amdgpu", feature = "half"), feature(f16))]
 
 mod access;

@@ -36,12 +36,15 @@ use core::{cell::UnsafeCell, fmt, marker::PhantomData, panic::RefUnwindSafe};
 ///
 /// # Layout
 ///
-/// As a C struct of the value and then a `u32`, aligned to 8 bytes at least.
+/// As a C struct of the value and then a `u32`, aligned to 8 bytes at least. Of a 16-byte integer,
+/// or an array of them, it is aligned to 16 on AMD too, whose own `u128` is not.
 #[repr(C, align(8))]
 pub struct Locked<T: Pod, Sp: Space = Generic> {
     value: UnsafeCell<T>,
     lock: Atomic<u32>,
     space: PhantomData<Sp>,
+    #[cfg(target_arch = "amdgpu")]
+    alignment: backends::AsOnHost<T>,
 }
 
 // SAFETY: the value is plain bytes, and every access through a shared reference is atomic, with one
@@ -59,7 +62,13 @@ impl<T: Pod> Locked<T> {
     /// An unlocked `value`.
     #[inline]
     pub const fn new(value: T) -> Self {
-        Self { value: UnsafeCell::new(value), lock: Atomic::new(0), space: PhantomData }
+        Self {
+            value: UnsafeCell::new(value),
+            lock: Atomic::new(0),
+            space: PhantomData,
+            #[cfg(target_arch = "amdgpu")]
+            alignment: [],
+        }
     }
 }
 

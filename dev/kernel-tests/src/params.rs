@@ -177,6 +177,20 @@ pub fn add_locked(
     }
 }
 
+/// Adds to values whose types AMD aligns less than the host does, and to one that it aligns alike.
+#[kernel]
+pub fn add_locked_wide(
+    t: Ctx,
+    wide: &[Locked<u128, Global>],
+    pairs: &[Locked<[i128; 2], Global>],
+    words: &[Locked<[u64; 2], Global>],
+) {
+    let at = t.global_id() % wide.len();
+    wide[at].add(u64::MAX.into(), Relaxed, Device);
+    pairs[at].update_once(Relaxed, Device, |[a, b]| [a - 1, b + 2]);
+    words[at].update_once(Relaxed, Device, |[a, b]| [a + 1, b + 2]);
+}
+
 /// Doubles `len` values.
 ///
 /// # Safety

@@ -3,6 +3,7 @@
 //! Rust has no `asm!` for this target, and its intrinsics know one scope. LLVM picks the instruction
 //! and the cache controls for each architecture, or a loop where there is no instruction.
 
+mod alignment;
 mod choice;
 #[cfg(feature = "half")]
 pub(crate) mod halves;
@@ -11,6 +12,7 @@ mod word;
 
 use atomscope_amd as shim;
 
+pub(crate) use self::alignment::AsOnHost;
 use self::{choice::TARGET, lowering::Method};
 use super::{
     bools::{instruction_operand, may_need_loop},

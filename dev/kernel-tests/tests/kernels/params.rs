@@ -111,6 +111,17 @@ fn locked_values_are_in_buffers_and_shared_memory(exec: &Executor) {
 }
 
 #[on_executors]
+fn locked_integers_of_sixteen_bytes_have_one_layout(exec: &Executor) {
+    let mut wide = exec.upload_locked(&[0, 4]).unwrap();
+    let mut pairs = exec.upload_locked(&[[0, 0], [10, 20]]).unwrap();
+    let mut words = exec.upload_locked(&[[0, 0], [10, 20]]).unwrap();
+    exec.launch(Grid::new(2, 4), add_locked_wide(&mut wide, &mut pairs, &mut words)).unwrap();
+    assert_eq!(wide.download_locked().unwrap(), [(4 << 64) - 4, 4 << 64]);
+    assert_eq!(pairs.download_locked().unwrap(), [[-4, 8], [6, 28]]);
+    assert_eq!(words.download_locked().unwrap(), [[4, 8], [14, 28]]);
+}
+
+#[on_executors]
 fn an_unsafe_kernel_takes_pointers(exec: &Executor) {
     let (from, mut to) = (exec.upload(&[1, 2, 3]).unwrap(), exec.zeros(4).unwrap());
     // SAFETY: both have at least three elements.
