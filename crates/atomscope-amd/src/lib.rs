@@ -86,6 +86,15 @@ unsafe extern "C" {
     #[link_name = "__atomscope_shim_bf16_from_f32"]
     pub safe fn bf16_from_f32(value: f32) -> u16;
 
+    /// The same value, of which the optimiser then knows nothing. It costs no instruction.
+    #[link_name = "__atomscope_shim_opaque"]
+    pub safe fn opaque(value: usize) -> usize;
+
+    /// Has every lane that gets here turned on. Before an instruction that ignores the lanes, LLVM
+    /// may leave off those that an earlier branch left out. It is no instruction itself.
+    #[link_name = "__atomscope_shim_rejoin"]
+    pub safe fn rejoin();
+
     /// Whether the address is on the lane's stack.
     #[link_name = "__atomscope_shim_is_private"]
     pub safe fn is_private(address: *mut u8) -> bool;

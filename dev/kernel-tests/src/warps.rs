@@ -46,6 +46,39 @@ pub fn duplicated_exchange(t: Ctx, even: &[Slot<[u32; 3]>], odd: &[Atomic<u32, G
     }
 }
 
+/// The lanes of `mask` vote from two calls, and the others from one.
+#[kernel]
+pub fn duplicated_vote(t: Ctx, mask: u32, even: &[Slot<u32>], odd: &[Atomic<u32, Global>]) {
+    let (id, lane) = (t.global_id(), t.warp().lane());
+    let is_in = mask >> lane & 1 == 1;
+    let side = t.warp().subset(if is_in { mask } else { !mask });
+    if is_in && lane % 2 == 1 {
+        odd[id].add(side.ballot(lane < 5), Relaxed, Device);
+    } else {
+        even[id].set(side.ballot(lane < 5));
+    }
+    t.barrier();
+}
+
+/// Every lane meets at the end of a branch that all take, just after one that only some take.
+#[kernel(block = 64)]
+pub fn meet_after_branches(t: Ctx, flags: &[u32], out: &[Atomic<u32, Global>; 2]) {
+    let flags = flags[t.global_id()];
+    if flags & 1 != 0 {
+        if flags & 2 != 0 {
+            out[0].store(flags, Relaxed, Device);
+        }
+        t.barrier();
+    }
+    if flags & 4 != 0 {
+        if flags & 8 != 0 {
+            out[1].store(flags, Relaxed, Device);
+        }
+        t.warp().sync();
+    }
+    t.barrier();
+}
+
 /// Passes a value to the next lane through shared memory.
 #[kernel]
 pub fn pass_on(t: Ctx, out: &[Slot<u32>], #[shared(uninit)] notes: &[Slot<u32, Shared>; 64]) {

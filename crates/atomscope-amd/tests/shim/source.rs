@@ -25,20 +25,35 @@ define linkonce_odr hidden zeroext i16 @__atomscope_shim_bf16_from_f32(float %va
   ret i16 %bits
 }
 
+define linkonce_odr hidden i64 @__atomscope_shim_opaque(i64 %value) #0 {
+  %same = call i64 asm "", "=v,0"(i64 %value) nounwind willreturn memory(none)
+  ret i64 %same
+}
+
+; The back end takes any assembly to read the mask of lanes.
+define linkonce_odr hidden void @__atomscope_shim_rejoin() convergent #0 {
+  call void asm sideeffect "", ""() convergent nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret void
+}
+
 define linkonce_odr hidden zeroext i1 @__atomscope_shim_is_private(ptr %p) #0 {
   %is = call i1 @llvm.amdgcn.is.private(ptr %p)
   ret i1 %is
 }
 
+; Two casts alone would cancel before the back end learnt the space from them. The call between them
+; returns its argument and is removed only after that; alias analysis sees through it.
 define linkonce_odr hidden ptr @__atomscope_shim_in_global(ptr %p) #0 {
   %global = addrspacecast ptr %p to ptr addrspace(1)
-  %flat = addrspacecast ptr addrspace(1) %global to ptr
+  %kept = call ptr addrspace(1) @llvm.strip.invariant.group.p1(ptr addrspace(1) %global)
+  %flat = addrspacecast ptr addrspace(1) %kept to ptr
   ret ptr %flat
 }
 
 define linkonce_odr hidden ptr @__atomscope_shim_in_shared(ptr %p) #0 {
   %shared = addrspacecast ptr %p to ptr addrspace(3)
-  %flat = addrspacecast ptr addrspace(3) %shared to ptr
+  %kept = call ptr addrspace(3) @llvm.strip.invariant.group.p3(ptr addrspace(3) %shared)
+  %flat = addrspacecast ptr addrspace(3) %kept to ptr
   ret ptr %flat
 }
 

@@ -67,6 +67,29 @@ fn lanes_do_not_meet_at_copies_of_a_barrier_or_a_warp_operation() {
         exec.launch(Grid::new(1, 64), warps::duplicated_exchange(&mut even, &mut odd)).unwrap();
         finds(phrase);
     }
+    // Two parts of a warp may each have a call of their own, but one part may not have two.
+    exec.launch(
+        Grid::new(1, 64),
+        warps::duplicated_vote(0xAA, &mut exec.zeros(64).unwrap(), &mut odd),
+    )
+    .unwrap();
+    assert!(exec.take_findings().is_empty());
+    exec.launch(
+        Grid::new(1, 64),
+        warps::duplicated_vote(0xFF, &mut exec.zeros(64).unwrap(), &mut odd),
+    )
+    .unwrap();
+    finds("a warp operation ran without");
+}
+
+#[test]
+#[ignore = "needs ATOMSCOPE_AMD=gfx942"]
+fn lanes_that_a_branch_left_out_are_back_for_a_barrier_or_a_warp_operation() {
+    let exec = simulator().executor().unwrap();
+    let flags = exec.upload(&[5, 15].repeat(32)).unwrap();
+    let mut out = exec.zeros(1).unwrap();
+    exec.launch(Grid::new(1, 64), warps::meet_after_branches(&flags, &mut out)).unwrap();
+    assert_eq!(out.download().unwrap(), [[15, 15]]);
 }
 
 #[test]

@@ -28,10 +28,12 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     core::intrinsics::abort()
 }
 
-/// LLVM does well with this target's addresses, so nothing is hidden from it.
+/// A wrapping add that the compiler cannot see through on gfx942, where one instruction makes an
+/// address of an index. On the others it is cheaper to advance a pointer.
 #[inline(always)]
 pub(crate) fn opaque_add(a: usize, b: usize) -> usize {
-    a.wrapping_add(b)
+    let sum = a.wrapping_add(b);
+    if cfg!(atomscope_gfx = "gfx942") { shim::opaque(sum) } else { sum }
 }
 
 impl Thread<'_> {
@@ -76,10 +78,11 @@ impl Thread<'_> {
         shim::dynamic_shared()
     }
 
-    /// `s_barrier` alone orders no memory.
+    /// `s_barrier` alone orders no memory. It ignores which lanes are on, but the simulator looks.
     #[inline(always)]
     pub(crate) fn barrier(self) {
         fence(Release, Block);
+        shim::rejoin();
         amdgpu::s_barrier();
         fence(Acquire, Block);
     }

@@ -7,16 +7,18 @@ use atomscope::prelude::{Acquire, Block, Release, fence};
 use super::Thread;
 use crate::thread::source::Source;
 
-/// A vote is an ordinary comparison in machine code. This sleep of no length marks one that a whole
-/// warp must reach together, for the simulator to check.
-#[inline(always)]
-fn mark(mask: u32) {
-    if mask == u32::MAX {
-        amdgpu::s_sleep::<0>();
-    }
-}
-
 impl Thread<'_> {
+    /// A vote is an ordinary comparison in machine code. This sleep of no length marks one, for the
+    /// simulator to check that the warp's other lanes do not come later. The sleep cannot name a
+    /// part of a warp, so that runs it only if one of its lanes is missing.
+    #[inline(always)]
+    fn mark(self, mask: u32) {
+        if mask == u32::MAX || mask & !self.active_mask() != 0 {
+            atomscope_amd::rejoin();
+            amdgpu::s_sleep::<0>();
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn lane(self) -> u32 {
         self.lane_in_wave() & 31
@@ -48,7 +50,7 @@ impl Thread<'_> {
     #[inline(always)]
     pub(crate) fn sync_warp(self, mask: u32) {
         fence(Release, Block);
-        mark(mask);
+        self.mark(mask);
         amdgpu::wave_barrier();
         fence(Acquire, Block);
     }
@@ -67,7 +69,7 @@ impl Thread<'_> {
 
     #[inline(always)]
     pub(crate) fn ballot(self, mask: u32, vote: bool) -> u32 {
-        mark(mask);
+        self.mark(mask);
         self.own_part(amdgpu::ballot(vote)) & mask
     }
 
@@ -75,7 +77,7 @@ impl Thread<'_> {
     /// that the compiler has no exit to move a vote into.
     #[inline(always)]
     pub(crate) fn match_any(self, mask: u32, value: u32) -> u32 {
-        mark(mask);
+        self.mark(mask);
         let (mut left, mut same) = (amdgpu::ballot(true), 0);
         while left != 0 {
             // SAFETY: `left` is the same in every lane, and names lanes that are here.
