@@ -57,8 +57,12 @@ impl Scratch {
     /// What rustc printed.
     pub fn compile_amd(&self, gfx: Gfx, coarse_grained: bool) -> Result<Vec<u8>, String> {
         let sysroot = Compiler::detect().unwrap().amd_sysroot(gfx).unwrap();
-        let made =
-            self.write().compile_amd(&sysroot, gfx, coarse_grained, &mut Compiled::default());
+        let mut build = self.write();
+        // The promise rebuilds every dependency, so those builds need not wait for the others' lock.
+        if coarse_grained {
+            build.target_dir.set_file_name("atomscope-device-coarse");
+        }
+        let made = build.compile_amd(&sysroot, gfx, coarse_grained, &mut Compiled::default());
         made.map_err(|error| error.0)
     }
 

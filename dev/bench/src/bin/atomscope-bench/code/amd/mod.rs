@@ -1,5 +1,6 @@
 //! Our machine code for AMD beside clang's, which judges the orders and the scopes.
 
+mod flow;
 pub(crate) mod listing;
 mod source;
 pub(super) mod twins;
@@ -8,6 +9,7 @@ use anyhow::{Context, Result};
 use atomscope::emit::{Lowering, Op, Operation, Order, Request, Scope, Space, Type};
 use atomscope_testkit::device::Gfx;
 
+use self::flow::Flow;
 use self::listing::Code;
 use self::source::Call;
 use super::cell::Cell;
@@ -31,7 +33,15 @@ fn calls(coarse_grained: bool, full: bool) -> Vec<Call> {
         }
         let ways = ways(operation, ty, coarse_grained);
         let is_basic = !matches!(operation, Operation::Op(_) | Operation::OpFetch(_));
-        if is_basic && ty == Type::U32 && operation.op().is_none_or(|op| op == Op::Add) {
+        // An add that returns nothing is waited for by another counter.
+        let is_leading = operation == Operation::Op(Op::Add)
+            || (is_basic && operation.op().is_none_or(|op| op == Op::Add));
+        if is_leading && ty == Type::U32 {
+            // With nothing under way, LLVM 22 drops the wait that a write-back needs.
+            let is_release =
+                |call: &&Call| call.cell.order == Order::Release && call.space == Space::Global;
+            let releases = ways.iter().filter(is_release);
+            calls.extend(releases.map(|&call| Call { is_bare: true, ..call }));
             calls.extend(ways);
         } else if is_basic && full {
             let is_distinct =
@@ -53,7 +63,7 @@ fn ways(operation: Operation, ty: Type, coarse_grained: bool) -> Vec<Call> {
     for &order in Order::ALL {
         for &scope in Scope::ALL {
             let cell = Cell { operation, ty, order, scope };
-            ways.extend(spaces.iter().map(|&space| Call { cell, space }));
+            ways.extend(spaces.iter().map(|&space| Call::new(cell, space)));
         }
     }
     // clang lacks these, but the support table has them.
@@ -65,9 +75,9 @@ fn ways(operation: Operation, ty: Type, coarse_grained: bool) -> Vec<Call> {
     ways
 }
 
-/// What is wrong with our code for a call, if anything.
-fn fault(call: Call, ours: &Code<'_>, theirs: &Code<'_>) -> Option<&'static str> {
-    if *ours != ours.mended() {
+/// What is wrong with our code for a call, if anything. `plain` is clang's for [`Call::plain`].
+fn fault(call: Call, ours: &Code<'_>, theirs: &Code<'_>, plain: &Code<'_>) -> Option<&'static str> {
+    if ours.len() != ours.mended().len() {
         return Some("it does not wait for its write-back");
     }
     let theirs = &theirs.mended();
@@ -76,8 +86,15 @@ fn fault(call: Call, ours: &Code<'_>, theirs: &Code<'_>) -> Option<&'static str>
     let is_extreme = is_float && matches!(call.cell.operation.op(), Some(Op::Min | Op::Max));
     // A release that is done apart stands before a loop, where clang's stands inside.
     let has_own_shape = is_extreme || (theirs.loops() && !ours.loops()) || ours.writes_back();
+    // A loop also waits for its first load, so what the release needs is read from the plain call.
+    let releases = || {
+        call.is_bare
+            || matches!(call.cell.order, Order::Relaxed | Order::Acquire)
+            || Flow::of(ours).drained().is_superset(&Flow::of(plain).drained())
+    };
     let is_ordered_alike = ours.ordering() == theirs.ordering()
         || (has_own_shape
+            && releases()
             && call.cell.operation != Operation::Fence
             && ours.around_writes() == theirs.around_writes());
     if !is_ordered_alike {
@@ -108,12 +125,16 @@ struct Judgement {
 
 fn judge(gfx: Gfx, coarse_grained: bool, full: bool) -> Result<Judgement> {
     let mut judgement = Judgement::default();
+    let plain =
+        source::theirs(&ways(Operation::Swap, Type::U32, coarse_grained), gfx, coarse_grained);
+    let plain = listing::kernels(&plain);
     for (index, batch) in calls(coarse_grained, full).chunks(BATCH).enumerate() {
         let name = format!("amd-judge-{coarse_grained}-{index}");
-        let (ours, theirs) = rayon::join(
-            || source::ours(&name, batch, gfx, coarse_grained),
-            || source::theirs(batch, gfx, coarse_grained),
-        );
+        // Not on a pool, whose few threads would all come to wait for programs.
+        let (ours, theirs) = std::thread::scope(|scope| {
+            let theirs = scope.spawn(|| source::theirs(batch, gfx, coarse_grained));
+            (source::ours(&name, batch, gfx, coarse_grained), theirs.join().expect("clang ran"))
+        });
         let ours = ours?;
         let (ours, theirs) = (listing::kernels(&ours), listing::kernels(&theirs));
         for &call in batch {
@@ -123,17 +144,18 @@ fn judge(gfx: Gfx, coarse_grained: bool, full: bool) -> Result<Judgement> {
             if !is_as_documented(call, ours, gfx, coarse_grained)? {
                 judgement
                     .faults
-                    .push(format!("{entry} on {gfx} is not as `explain` says: {ours:?}"));
+                    .push(format!("{entry} on {gfx} is not as `explain` says: {:?}", ours.lines));
             }
             if call.built_in().is_none() {
                 continue;
             }
             let theirs = theirs.get(&*entry).with_context(missing)?;
             judgement.calls += 1;
-            judgement.identical += usize::from(ours == theirs);
-            judgement.faults.extend(fault(call, ours, theirs).map(|fault| {
-                format!("{entry} on {gfx}: {fault}\n  ours:  {ours:?}\n  clang: {theirs:?}")
-            }));
+            judgement.identical += usize::from(ours.lines == theirs.lines);
+            if let Some(fault) = fault(call, ours, theirs, &plain[&*call.plain().entry()]) {
+                let both = format!("  ours:  {:?}\n  clang: {:?}", ours.lines, theirs.lines);
+                judgement.faults.push(format!("{entry} on {gfx}: {fault}\n{both}"));
+            }
         }
     }
     Ok(judgement)
@@ -159,11 +181,18 @@ mod tests {
     fn holds(coarse_grained: bool) {
         let mut all = Vec::new();
         for &gfx in amd_archs() {
-            let Judgement { calls, identical, faults } =
-                judge(gfx, coarse_grained, full()).unwrap();
-            println!("{gfx}: {identical} of {calls} calls are identical, {} worse", faults.len());
-            assert!(calls > 400 && identical > calls / 2);
+            let Judgement { calls, identical, faults } = judge(gfx, coarse_grained, full())
+                .unwrap_or_else(|error| Judgement {
+                    faults: vec![format!("{error:#}")],
+                    ..Judgement::default()
+                });
+            let summary = format!(
+                "{gfx}: {identical} of {calls} calls are identical, {} worse",
+                faults.len()
+            );
+            println!("{summary}");
             all.extend(faults);
+            all.extend((calls <= 400 || identical <= calls / 2).then_some(summary));
         }
         assert!(all.is_empty(), "{}", all.join("\n"));
     }
@@ -180,28 +209,40 @@ mod tests {
         holds(true);
     }
 
-    /// Our code for each weaker call is judged as if it were the strongest's.
+    /// Our code for each weaker call is judged as if it were the stronger's.
     #[needs(amd, clang)]
     #[test]
     fn a_weaker_order_or_scope_is_caught() {
-        let (gfx, operation) = (Gfx::SAMPLE[0], Operation::FetchOp(Op::Max));
-        for ty in [Type::U32, Type::F32] {
-            let call = |order, scope| Call {
-                cell: Cell { operation, ty, order, scope },
-                space: Space::Global,
-            };
-            let wanted = call(Order::AcqRel, Scope::Device);
-            let weaker = [
-                call(Order::Acquire, Scope::Device),
-                call(Order::Release, Scope::Device),
-                call(Order::AcqRel, Scope::Block),
-            ];
-            let ours = source::ours("amd-weaker", &weaker, gfx, false).unwrap();
-            let theirs = source::theirs(&[wanted], gfx, false);
+        use {Order::*, Scope::*};
+        let changes = [
+            [(AcqRel, Device), (Acquire, Device)],
+            [(AcqRel, Device), (Release, Device)],
+            [(AcqRel, Device), (AcqRel, Block)],
+            [(Release, Device), (Relaxed, Device)],
+            [(Release, Block), (Relaxed, Block)],
+        ];
+        let operation = Operation::FetchOp(Op::Max);
+        let call =
+            |ty, (order, scope)| Call::new(Cell { operation, ty, order, scope }, Space::Global);
+        let pairs =
+            [Type::U32, Type::F32].map(|ty| changes.map(|pair| pair.map(|way| call(ty, way))));
+        let pairs = pairs.as_flattened();
+        let mut all: Vec<_> =
+            pairs.iter().flatten().flat_map(|&call| [call, call.plain()]).collect();
+        all.sort_by_key(|call| call.entry());
+        all.dedup();
+        for &gfx in amd_archs() {
+            let ours = source::ours("amd-weaker", &all, gfx, false).unwrap();
+            let theirs = source::theirs(&all, gfx, false);
             let (ours, theirs) = (listing::kernels(&ours), listing::kernels(&theirs));
-            for call in weaker {
-                let fault = fault(wanted, &ours[&*call.entry()], &theirs[&*wanted.entry()]);
-                assert_eq!(fault, Some("its cache controls or waits differ"), "{call:?}");
+            for &[wanted, weaker] in pairs {
+                let [theirs, plain] = [wanted, wanted.plain()].map(|call| &theirs[&*call.entry()]);
+                let fault = fault(wanted, &ours[&*weaker.entry()], theirs, plain);
+                assert_eq!(
+                    fault,
+                    Some("its cache controls or waits differ"),
+                    "{weaker:?} on {gfx}"
+                );
             }
         }
     }

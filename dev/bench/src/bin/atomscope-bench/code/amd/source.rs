@@ -1,4 +1,7 @@
 //! The same kernels in Rust and in HIP C++: each thread makes one call on a cell of its own.
+//!
+//! LLVM drops a wait for which nothing is under way, and on most architectures a release is only a
+//! wait. So a thread first writes to global and to shared memory, or it would not show.
 
 use anyhow::{Result, anyhow};
 use atomscope::emit::{Op, Operation, Scope, Space, Type};
@@ -11,15 +14,27 @@ use crate::code::cell::Cell;
 pub(super) struct Call {
     pub(super) cell: Cell,
     pub(super) space: Space,
+    /// It leaves those two writes out.
+    pub(super) is_bare: bool,
 }
 
 impl Call {
+    pub(super) fn new(cell: Cell, space: Space) -> Self {
+        Self { cell, space, is_bare: false }
+    }
+
+    /// The call of this order, scope and space that is one instruction everywhere.
+    pub(super) fn plain(self) -> Self {
+        Self::new(Cell { operation: Operation::Swap, ty: Type::U32, ..self.cell }, self.space)
+    }
+
     pub(super) fn entry(self) -> String {
-        format!("{} {}", self.space, self.cell).replace(' ', "_")
+        let bare = if self.is_bare { " bare" } else { "" };
+        format!("{} {}{bare}", self.space, self.cell).replace(' ', "_")
     }
 
     fn rust(self) -> String {
-        let Self { cell, space } = self;
+        let Self { cell, space, is_bare } = self;
         let (entry, ty, word) = (self.entry(), cell.rust_type(), cell.word());
         let call = match cell.operation {
             Operation::Fence => format!("fence({:?}, {:?})", cell.order, cell.scope),
@@ -28,12 +43,15 @@ impl Call {
         let keep = if cell.operation.returns() { "*io.add(t) = bits" } else { "" };
         let cells =
             if space == Space::Shared { "atomscope_amd::dynamic_shared()" } else { "cells" };
+        let publish = if is_bare { "" } else { "publish(io, t, word);" };
         format!(
             "#[unsafe(no_mangle)] pub unsafe extern \"gpu-kernel\" fn \
              {entry}(cells: *mut {ty}, io: *mut {word}, other: {word}) {{
                 let t = core::arch::amdgpu::workitem_id_x() as usize;
                 let p = <Atomic<{ty}, {space:?}>>::from_ptr({cells}.cast::<{ty}>().add(t));
-                let (v, c): ({ty}, {ty}) = (bits(*io.add(t)), bits(other));
+                let word = *io.add(t);
+                let (v, c): ({ty}, {ty}) = (bits(word), bits(other));
+                {publish}
                 {keep}({call});
             }}"
         )
@@ -89,7 +107,7 @@ impl Call {
     /// By default clang promises coarse-grained, local memory, at any scope. We do only if asked,
     /// and never at `System` scope, so there clang is told not to.
     fn hip(self, coarse_grained: bool) -> Option<String> {
-        let Self { cell, space } = self;
+        let Self { cell, space, is_bare } = self;
         let (entry, ty, word, call) =
             (self.entry(), cell.cuda_type(), cell.word(), self.built_in()?);
         let cells = if space == Space::Shared { "(T*)shared" } else { "cells" };
@@ -101,12 +119,15 @@ impl Call {
             true => "",
             false => "[[clang::atomic(fine_grained_memory, remote_memory)]]",
         };
+        let publish = if is_bare { "" } else { "publish(io, t, word);" };
         Some(format!(
             "extern \"C\" __attribute__((global)) void {entry}({ty}* cells, {word}* io, {word} other) {{
                 using T = {ty};
                 usize t = __builtin_amdgcn_workitem_id_x();
                 T* p = {cells} + t;
-                T v = __builtin_bit_cast(T, io[t]), c = __builtin_bit_cast(T, other);
+                auto word = io[t];
+                T v = __builtin_bit_cast(T, word), c = __builtin_bit_cast(T, other);
+                {publish}
                 {memory} {{ {statement} }}
             }}"
         ))
@@ -120,6 +141,24 @@ use half::{bf16, f16};
 
 #[inline(always)]
 fn bits<From: Copy, To>(from: From) -> To { unsafe { core::mem::transmute_copy(&from) } }
+
+#[inline(always)]
+unsafe fn publish<W: Copy>(io: *mut W, t: usize, word: W) {
+    *io.add(t + 64) = word;
+    core::arch::amdgpu::sched_barrier::<0>();
+    *atomscope_amd::dynamic_shared().cast::<W>().add(t + 64) = word;
+    core::arch::amdgpu::sched_barrier::<0>();
+}
+";
+
+/// The barriers are no instructions. They keep the scheduler from mixing the writes with the call.
+const HIP_PUBLISH: &str = "
+template <class W> __attribute__((device)) inline void publish(W* io, usize t, W word) {
+    io[t + 64] = word;
+    __builtin_amdgcn_sched_barrier(0);
+    ((W*)shared)[t + 64] = word;
+    __builtin_amdgcn_sched_barrier(0);
+}
 ";
 
 pub(super) const HIP_PRELUDE: &str = "
@@ -144,7 +183,9 @@ pub(super) fn ours(name: &str, calls: &[Call], gfx: Gfx, coarse_grained: bool) -
 /// The listing of clang's, for those calls that it has.
 pub(super) fn theirs(calls: &[Call], gfx: Gfx, coarse_grained: bool) -> String {
     let source: Vec<_> = calls.iter().filter_map(|call| call.hip(coarse_grained)).collect();
-    let (source, options) =
-        (HIP_PRELUDE.to_owned() + &source.join("\n"), ["-w", "-mcode-object-version=5"]);
+    let (source, options) = (
+        [HIP_PRELUDE, HIP_PUBLISH, &source.join("\n")].concat(),
+        ["-w", "-mcode-object-version=5"],
+    );
     clang::objdump(&clang::hip(&source, &gfx.to_string(), &options))
 }

@@ -1,9 +1,10 @@
 //! Whole kernels for gfx942, beside their CUDA twins as clang compiles them.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use atomscope_testkit::clang;
 use atomscope_testkit::device::{Gfx, Scratch};
 
+use super::flow::Flow;
 use super::listing::{self, Code};
 use super::source::HIP_PRELUDE;
 use crate::code::twins::{CUDA, NEARLY, TWINS};
@@ -40,6 +41,12 @@ pub(in crate::code) fn rows() -> Result<Vec<Row>> {
             Row::new(name, "instr.", &[ours as f64], ("clang", &[theirs as f64]), NEARLY)
         };
         rows.push(row("", ours.len(), theirs.len()));
+        if let [Some(ours), theirs] = [ours, theirs].map(|code| Flow::of(code).hottest()) {
+            let theirs = theirs.unwrap_or_default();
+            let is_fair = ours.bytes >= theirs.bytes;
+            ensure!(is_fair, "a turn of `{entry}` does less than its twin's: unroll the two alike");
+            rows.push(row(", loop", ours.instructions, theirs.instructions));
+        }
         let is_light = ours.count("scratch_") == 0
             && ours.count("global_") + ours.count("flat_") <= theirs.count("global_")
             && resident_waves(ours) >= resident_waves(theirs);
@@ -62,15 +69,13 @@ mod tests {
     use super::*;
     use crate::report::{Section, Verdict};
 
-    /// `t.stride` flattens a grid of three dimensions before its loop, and the twin reads one.
-    const MISSED: [&str; 1] = ["gfx942: Stride histogram"];
-
     #[atomscope_testkit::needs(amd, clang)]
     #[test]
     fn whole_kernels_are_nearly_as_short_as_clangs() {
         let section = Section { title: "Twins", setting: "gfx942".into(), rows: rows().unwrap() };
         println!("{section}");
         let missed = section.rows.iter().filter(|row| row.verdict() != Verdict::Met);
-        assert_eq!(Vec::from_iter(missed.map(|row| &row.name)), MISSED);
+        assert_eq!(Vec::from_iter(missed.map(|row| &*row.name)), [""; 0]);
+        assert_eq!(section.rows.iter().filter(|row| row.name.ends_with(", loop")).count(), 5);
     }
 }
