@@ -13,6 +13,9 @@ use crate::reduce::{Fold, MOST_ITEMS, Pool, Total};
 /// Fewer items than this are not worth waking another thread for.
 pub(super) const GRAIN: usize = 1 << 14;
 
+/// Around a copy, so that it shares no pair of cache lines with what another worker writes.
+const MARGIN_BYTES: usize = 128;
+
 /// The bytes that a worker deals out in a round, at least and at most.
 const HAND_BYTES: (usize, usize) = (256 << 10, 8 << 20);
 
@@ -66,9 +69,10 @@ fn through_copies<A: Total, Pairs: ExactSizeIterator<Item = (usize, A::Item)>>(
         let pairs = run(worker);
         fill(*op, pairs.len(), pairs, totals)
     };
+    let margin = MARGIN_BYTES.div_ceil(size_of::<A>().max(1));
     let fill_copy = |worker| {
-        let mut copy = vec![op.blank_total(); bins];
-        (fill_from(worker, &mut copy), copy)
+        let mut copy = vec![op.blank_total(); margin + bins + margin];
+        (fill_from(worker, &mut copy[margin..][..bins]), copy)
     };
     let (in_range, copies): (_, Vec<_>) = rayon::join(
         || fill_from(0, targets),
@@ -76,7 +80,7 @@ fn through_copies<A: Total, Pairs: ExactSizeIterator<Item = (usize, A::Item)>>(
     );
     targets.par_chunks_mut(GRAIN).enumerate().for_each(|(chunk, totals)| {
         for (_, copy) in &copies {
-            let theirs = &copy[chunk * GRAIN..];
+            let theirs = &copy[margin + chunk * GRAIN..];
             totals.iter_mut().zip(theirs).for_each(|(total, other)| op.merge(total, other));
         }
     });
