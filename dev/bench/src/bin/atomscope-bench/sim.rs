@@ -21,6 +21,10 @@ const ITEMS_PER_THREAD: usize = 16;
 /// Numba starts an OS thread for each of a kernel's, so it gets a smaller launch, and we the same.
 const NUMBA_ITEMS: usize = 1 << 16;
 
+/// That launch takes us a millisecond, and twice as long on a core that has just woken from waiting
+/// for Numba. So our time is the mean of this many, the first included.
+const SMALL_LAUNCHES: u32 = 100;
+
 #[derive(Clone, Copy, Debug)]
 enum Histogram {
     Direct,
@@ -95,12 +99,12 @@ fn speed(kernel: Histogram, Size { items, repeats }: Size) -> Result<[Row; 2]> {
 fn against_numba(kernel: Histogram, size: Size, packages: &Path) -> Result<Row> {
     let input = Keys::uniform(NUMBA_ITEMS.min(size.items), 256);
     let threads = input.keys.len() / ITEMS_PER_THREAD;
-    let [ours, theirs] = in_turn(
-        size.repeats,
-        [&mut || kernel.simulate(&input, threads, Checking::NoRaces), &mut || {
-            kernel.on_numba(&input, threads, packages)
-        }],
-    )?;
+    let mut simulate = || {
+        let each = (0..SMALL_LAUNCHES).map(|_| kernel.simulate(&input, threads, Checking::NoRaces));
+        Ok(each.sum::<Result<f64>>()? / f64::from(SMALL_LAUNCHES))
+    };
+    let mut numba = || kernel.on_numba(&input, threads, packages);
+    let [ours, theirs] = in_turn(size.repeats, [&mut simulate, &mut numba])?;
     let name = format!("{}, {} items", kernel.label(), input.keys.len());
     Ok(Row::new(name, UNIT, &ours, ("Numba's simulator", &theirs), Target::AtLeast(1000.0)))
 }
