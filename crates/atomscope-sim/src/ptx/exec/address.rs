@@ -2,8 +2,7 @@
 
 use super::slice::Slice;
 use crate::memory::{Purpose, Region};
-use crate::ptx::isa::mask_where;
-use crate::ptx::isa::{LaneMask, Registers, Row, Space, WARP_SIZE};
+use crate::ptx::isa::{LaneMask, Row, Space, WARP_SIZE, mask_where};
 use crate::ptx::program::{Address, Op};
 use crate::ptx::windows;
 use crate::report::Complaint;
@@ -35,18 +34,6 @@ impl Target {
     pub(super) fn holds(&self, address: u64) -> bool {
         (self.first as u64..self.len as u64).contains(&address.wrapping_sub(self.base))
     }
-}
-
-/// `cvta`, to a generic address or from one.
-pub(super) fn change_space(op: &Op, registers: &mut Registers<'_>, active: LaneMask) {
-    let (dst, address, shift) = match *op {
-        Op::ToGeneric { space, dst, address } => (dst, address, windows::start(space)),
-        Op::FromGeneric { space, dst, address } => {
-            (dst, address, windows::start(space).wrapping_neg())
-        }
-        _ => return,
-    };
-    registers.map(dst, active, [address.base], |[base]| address.resolve(base).wrapping_add(shift));
 }
 
 impl Slice<'_> {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::World;
-use super::address::change_space;
 use super::block::{Block, ClusterBarrier};
 use super::frame::Frame;
 use super::warp::{Group, State, Warp};
@@ -12,6 +11,7 @@ use crate::ptx::grid::Grid;
 use crate::ptx::isa::{LaneMask, Order, Registers, Scope, lanes_from};
 use crate::ptx::kernel::{self, Kernel};
 use crate::ptx::program::{Instruction, Op};
+use crate::ptx::windows;
 use crate::report::Complaint;
 use crate::{Error, FindingKind, Place};
 
@@ -336,4 +336,16 @@ impl<'a> Slice<'a> {
         let line = self.warp.instruction(&self.group, self.kernel).line;
         Error::Limit(format!("in `{}`, at PTX line {line}: {cause}", self.kernel.entry.name()))
     }
+}
+
+/// `cvta`, to a generic address or from one.
+fn change_space(op: &Op, registers: &mut Registers<'_>, active: LaneMask) {
+    let (dst, address, shift) = match *op {
+        Op::ToGeneric { space, dst, address } => (dst, address, windows::start(space)),
+        Op::FromGeneric { space, dst, address } => {
+            (dst, address, windows::start(space).wrapping_neg())
+        }
+        _ => return,
+    };
+    registers.map(dst, active, [address.base], |[base]| address.resolve(base).wrapping_add(shift));
 }
