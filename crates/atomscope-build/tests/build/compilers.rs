@@ -1,4 +1,4 @@
-//! Releases of Rust after the one at hand, as far as it can be made to act as they do.
+//! The compiler that a device build runs: wrapped, or made to act as later releases of Rust do.
 
 use std::fs;
 use std::process::Command;
@@ -13,7 +13,6 @@ const FLAG: &str = "-Cunsafe-allow-abi-mismatch=target-cpu";
 /// flag only if it takes it.
 #[cfg(unix)]
 fn mock_rustc(project: &Project, rule: &str) -> String {
-    use std::os::unix::fs::PermissionsExt;
     let script = format!(
         r#"#!/bin/sh
 echo "$*" >> "$0.log"
@@ -33,7 +32,13 @@ if echo '#![feature(no_core)] #![no_core]' | RUSTC_BOOTSTRAP=1 rustc - --crate-t
 exec rustc "$@"
 "#
     );
-    let path = project.write("rustc", &script).directory.join("rustc");
+    executable(project, "rustc", &script)
+}
+
+#[cfg(unix)]
+fn executable(project: &Project, name: &str, script: &str) -> String {
+    use std::os::unix::fs::PermissionsExt;
+    let path = project.write(name, script).directory.join(name);
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
     path.to_str().unwrap().into()
 }
@@ -84,4 +89,40 @@ fn the_ptx_is_found_in_the_newer_layout_of_cargos_build_directory() {
     project.cargo_with(&settings, ".", "run").prints(&[", 111;"]);
     let profile = target.join("atomscope-device/nvptx64-nvidia-cuda/atomscope");
     assert!(profile.join("build/new_layout").is_dir() && !profile.join("deps").exists());
+}
+
+#[cfg(unix)]
+#[needs(device)]
+#[test]
+fn a_wrapper_sees_the_hosts_build_alone() {
+    for (index, key) in ["rustc-wrapper", "rustc-workspace-wrapper"].into_iter().enumerate() {
+        for is_in_file in [false, true] {
+            let name = format!("wrapped_{index}_{is_in_file}");
+            let project = Project::new(&name, "111");
+            let script = "#!/bin/sh\necho \"$*\" >> \"$0.log\"\nexec \"$@\"\n";
+            let wrapper = executable(&project, "wrapper", script);
+            let variable = key.to_uppercase().replace('-', "_");
+            let mut settings = vec![(&*variable, &*wrapper)];
+            if is_in_file {
+                project.write(".cargo/config.toml", &format!("build.{key} = {wrapper:?}"));
+                settings.clear();
+            }
+            project.cargo_with(&settings, ".", "run").prints(&[", 111;"]);
+            let log = fs::read_to_string(format!("{wrapper}.log")).unwrap();
+            assert!(log.contains(&format!("--crate-name {name}")), "{log}");
+            assert!(!log.contains("nvptx64"), "{log}");
+        }
+    }
+}
+
+#[needs(device)]
+#[test]
+fn cargo_keeps_what_it_asked_rustc_for_the_next_build() {
+    let project = Project::new("remembered", "111");
+    let own = project.directory.join("target");
+    let settings =
+        ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|n| (n, own.to_str().unwrap()));
+    project.cargo_with(&settings, ".", "run").prints(&[", 111;"]);
+    let kept = fs::read_to_string(own.join("atomscope-device/.rustc_info.json")).unwrap();
+    assert!(kept.contains("nvptx64"), "{kept}");
 }
