@@ -80,15 +80,15 @@ pub(crate) fn inner_cargo(target_dir: &Path, rustflags: &[String]) -> Command {
             cargo.env_remove(name);
         }
     }
-    // Wrappers lint, add coverage counters or skip code generation. Cargo tells a build script of
-    // those in use. Empty turns one off, but also cargo's cache of rustc's answers.
-    for wrapper in ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER"] {
-        cargo.envs(env::var_os(wrapper).map(|_| (wrapper, "")));
-    }
     cargo
         .env("CARGO_TARGET_DIR", target_dir)
         .env("CARGO_BUILD_BUILD_DIR", target_dir)
         .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
+        // Wrappers lint, add coverage counters or skip code generation. Empty turns them off.
+        // It also costs cargo its cache of rustc's answers, but a file may name a wrapper that
+        // a build script is not told of.
+        .env("RUSTC_WRAPPER", "")
+        .env("RUSTC_WORKSPACE_WRAPPER", "")
         .env("RUSTC_BOOTSTRAP", "1");
     cargo
 }

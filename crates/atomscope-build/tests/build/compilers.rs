@@ -6,8 +6,14 @@ use std::process::Command;
 use atomscope_testkit::needs;
 
 use crate::project::Project;
+#[cfg(unix)]
+use crate::project::program;
 
 const FLAG: &str = "-Cunsafe-allow-abi-mismatch=target-cpu";
+
+/// A wrapper that keeps a log.
+#[cfg(unix)]
+const WRAPPER: &str = "#!/bin/sh\necho \"$*\" >> \"$0.log\"\nexec \"$@\"\n";
 
 /// A rustc that keeps a log, and that treats the flag as `rule` says. The real one is given the
 /// flag only if it takes it.
@@ -99,8 +105,7 @@ fn a_wrapper_sees_the_hosts_build_alone() {
         for is_in_file in [false, true] {
             let name = format!("wrapped_{index}_{is_in_file}");
             let project = Project::new(&name, "111");
-            let script = "#!/bin/sh\necho \"$*\" >> \"$0.log\"\nexec \"$@\"\n";
-            let wrapper = executable(&project, "wrapper", script);
+            let wrapper = executable(&project, "wrapper", WRAPPER);
             let variable = key.to_uppercase().replace('-', "_");
             let mut settings = vec![(&*variable, &*wrapper)];
             if is_in_file {
@@ -115,14 +120,20 @@ fn a_wrapper_sees_the_hosts_build_alone() {
     }
 }
 
+/// Cargo tells only a member's build script of a workspace wrapper.
+#[cfg(unix)]
 #[needs(device)]
 #[test]
-fn cargo_keeps_what_it_asked_rustc_for_the_next_build() {
-    let project = Project::new("remembered", "111");
-    let own = project.directory.join("target");
-    let settings =
-        ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|n| (n, own.to_str().unwrap()));
-    project.cargo_with(&settings, ".", "run").prints(&[", 111;"]);
-    let kept = fs::read_to_string(own.join("atomscope-device/.rustc_info.json")).unwrap();
-    assert!(kept.contains("nvptx64"), "{kept}");
+fn a_workspace_wrapper_does_not_see_a_dependencys_device_build() {
+    let project = Project::new("wrapped_dependency", "111");
+    let wrapper = executable(&project, "wrapper", WRAPPER);
+    project.write(".cargo/config.toml", &format!("build.rustc-workspace-wrapper = {wrapper:?}"));
+    project.cargo("generate-lockfile").prints(&[]);
+    let manifest = "[workspace]\n[package]\nname = \"wrapped_user\"\nedition = \"2024\"\n\
+                    [dependencies]\nwrapped_dependency = { path = \"..\" }\n";
+    project.write("user/Cargo.toml", manifest);
+    project.write("user/src/main.rs", &program("wrapped_dependency"));
+    project.cargo_in("user", "run").prints(&[", 111;"]);
+    let log = fs::read_to_string(format!("{wrapper}.log")).unwrap();
+    assert!(log.contains("--crate-name wrapped_user") && !log.contains("nvptx64"), "{log}");
 }

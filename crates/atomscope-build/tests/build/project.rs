@@ -112,6 +112,7 @@ impl Project {
         cargo.env("CARGO_TARGET_DIR", &shared).env("CARGO_BUILD_BUILD_DIR", &shared);
         cargo.env("CARGO_TERM_COLOR", "never").env("CARGO_TERM_QUIET", "false");
         cargo.env("CARGO_NET_OFFLINE", "true").env("CARGO_PROFILE_DEV_DEBUG", "false");
+        cargo.env_remove("RUSTC_WRAPPER").env_remove("RUSTC_WORKSPACE_WRAPPER");
         cargo.env_remove("ATOMSCOPE_AMD").envs(settings.iter().copied());
         let mut words = line.split(' ').peekable();
         while let Some(setting) = words.next_if(|word| word.contains('=')) {
