@@ -1,18 +1,22 @@
 //! `cargo xtask semver`: holds the public API to that of the last release.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
-use atomscope_build::internal::{Context, Error, Result, capture, run};
+use atomscope_build::internal::{Context, Error, Result, capture, run, write};
 use atomscope_mpi_launch::Mpi;
 
-use crate::setup;
 use crate::workspace::{Package, Workspace, command, root, step};
+use crate::{package, setup};
 
 /// Names the released commits from the oldest, one on each line that is not a comment.
 const RELEASED: &str = ".ci/released";
 
+/// The first re-exports the whole of the second.
+const KERNEL: [&str; 2] = ["atomscope-kernel", "atomscope-kernel-base"];
+
 pub(crate) fn releases() -> Result<Vec<String>> {
-    let file = fs::read_to_string(root().join(RELEASED)).cannot(format_args!("read {RELEASED}"))?;
+    let file = read(&root().join(RELEASED))?;
     let named =
         file.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let commits = named.map(known).collect::<Result<Vec<_>>>()?;
@@ -39,8 +43,11 @@ pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
         return Ok(());
     }
     let tool = step("set-up", || setup::mpi(Mpi::Mpich).and_then(|()| setup::semver_checks()))?;
+    let is_split = has(commit, &format!("crates/{}/Cargo.toml", KERNEL[1]));
+    let tree = if is_split { root().into() } else { with_one_kernel_crate(workspace)? };
     step("cargo-semver-checks", || {
         let mut check = command(tool);
+        check.current_dir(tree).env("CARGO_TARGET_DIR", &workspace.target_dir);
         check.envs(Mpi::Mpich.environment()?);
         check.args(["semver-checks", "--all-features", "--baseline-rev", commit]);
         check.args(changed.iter().flat_map(|package| ["--package", &package.name]));
@@ -49,12 +56,30 @@ pub(crate) fn check(workspace: &Workspace, commit: Option<&str>) -> Result<()> {
     })
 }
 
+/// A copy of the checkout in which the kernel crate has its base's source. The tool does not follow
+/// a re-export from another crate, so beside a release that had no base it would miss every item.
+fn with_one_kernel_crate(workspace: &Workspace) -> Result<PathBuf> {
+    let tree = workspace.target_dir.join("semver-tree");
+    package::copy_checkout(&tree)?;
+    let [kernel, base] = KERNEL.map(|name| tree.join("crates").join(name));
+    run(command("cp").arg("-R").arg(base.join("src")).arg(&kernel))?;
+    let manifest = read(&base.join("Cargo.toml"))?.replacen(KERNEL[1], KERNEL[0], 1);
+    write(&kernel.join("Cargo.toml"), &manifest).map(|()| tree)
+}
+
+fn read(file: &Path) -> Result<String> {
+    fs::read_to_string(file).cannot(format_args!("read {}", file.display()))
+}
+
 /// Whether the package was in that commit, and its manifest or source is no longer the same.
 fn changed_since(package: &Package, commit: &str) -> bool {
     let path = |name| package.directory.join(name).to_string_lossy().replace('\\', "/");
     let (manifest, source) = (path("Cargo.toml"), path("src"));
-    git_succeeds(&["cat-file", "-e", &format!("{commit}:{manifest}")])
-        && !git_succeeds(&["diff", "--quiet", commit, "--", &manifest, &source])
+    has(commit, &manifest) && !git_succeeds(&["diff", "--quiet", commit, "--", &manifest, &source])
+}
+
+fn has(commit: &str, file: &str) -> bool {
+    git_succeeds(&["cat-file", "-e", &format!("{commit}:{file}")])
 }
 
 fn git_succeeds(args: &[&str]) -> bool {

@@ -17,7 +17,7 @@ use crate::toolchain::Sysroot;
 use crate::{handler, ptx, remedy};
 
 /// Our crates with device code. Line info passes over them to their caller.
-const OUR_PACKAGES: [&str; 3] = ["atomscope", "atomscope-kernel", "atomscope-patterns"];
+const OUR_PACKAGES: [&str; 3] = ["atomscope", "atomscope-kernel-base", "atomscope-patterns"];
 
 /// How the names of the functions in `atomscope-amd` begin.
 const SHIM: &[u8] = b"__atomscope_shim_";
@@ -156,7 +156,7 @@ impl DeviceBuild {
         take(&outputs)
     }
 
-    /// Whether `atomscope-kernel` alone depends on `half`, which it does only to take `f16` as a
+    /// Whether the kernel crate alone depends on `half`, which it does only to take `f16` as a
     /// parameter. `half` and its dependencies are over half of a small crate's device build.
     fn cannot_name_halves(&self, sysroot: &Sysroot, target: Target) -> bool {
         let mut tree = device_cargo(&self.target_dir, sysroot, target, &[]);
@@ -174,7 +174,7 @@ impl DeviceBuild {
             printed
                 .lines()
                 .filter_map(|line| line.split(' ').next())
-                .eq(["half", "atomscope-kernel"])
+                .eq(["half", "atomscope-kernel-base"])
         })
     }
 

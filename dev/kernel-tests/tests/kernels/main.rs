@@ -4,6 +4,7 @@ mod amd;
 mod buffers;
 mod clusters;
 mod compile_fail;
+mod extras;
 mod faults;
 mod indices;
 mod interop;

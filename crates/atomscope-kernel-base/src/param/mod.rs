@@ -17,7 +17,8 @@ use wire::{Wide, Wire};
 /// Implement it only by deriving it. Its items are hidden, and may change in any release.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
-    note = "it takes numbers, `bool`, arrays, `&[T]`, `&T`, and structs that `#[derive(Param)]`"
+    note = "it takes numbers, `bool`, arrays, `&[T]`, `&T`, and structs that `#[derive(Param)]`",
+    note = "with `atomscope-kernel-base`, `f16` and `bf16` need its feature `half`"
 )]
 pub unsafe trait Param: 'static {
     /// The first of up to two PTX parameters. A slice's pointer must be one by itself, or the
@@ -111,7 +112,7 @@ converted! {
     bool as u8: u8::from, |byte| byte != 0;
 }
 
-#[cfg(not(atomscope_without_half))]
+#[cfg(feature = "half")]
 converted! {
     half::f16 as u16: half::f16::to_bits, half::f16::from_bits;
     half::bf16 as u16: half::bf16::to_bits, half::bf16::from_bits;
