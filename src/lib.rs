@@ -1,5 +1,5 @@
-//! Portable scoped atomics: one generic call is inline PTX on an NVIDIA GPU and a std atomic on
-//! the host.
+//! Portable scoped atomics: one generic call is the best instruction on an NVIDIA or AMD GPU, and a
+//! std atomic on the host.
 //!
 //! ```
 //! use atomscope::prelude::*;

@@ -1,5 +1,5 @@
 //! Write a kernel once, in safe Rust. Run it on the CPU, on a PTX simulator that checks it for
-//! races, or on an NVIDIA GPU.
+//! races, or on an NVIDIA or AMD GPU.
 //!
 //! ```standalone_crate
 //! use atomscope_kernel::prelude::*;
