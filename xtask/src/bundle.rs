@@ -1,8 +1,8 @@
 //! `cargo xtask gpu-bundle`: one folder that checks everything on a GPU machine, and CI's replay of
 //! the records that came back from one.
 //!
-//! Its programs are the ones that `cargo xtask test` builds. The host's code is not optimised, which
-//! no figure depends on: the GPU times itself.
+//! The benchmark is optimised, since the host's time counts wherever a timed call waits for the GPU.
+//! The other programs are the ones that `cargo xtask test` builds.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use atomscope_build::internal::{Context, Error, Result, capture, entries, run, write};
 use serde_json::Value;
 
-use crate::bench::BENCH;
+use crate::bench::{self, BENCH};
 use crate::workspace::{Workspace, all_ok, cargo_test, command, copy, empty_directory, root, step};
 use crate::{amd, setup};
 
@@ -20,10 +20,10 @@ const MAX_BYTES: u64 = 50 << 20;
 /// The test programs whose `on_gpu` tests go along. Those must need nothing but the driver.
 const TESTS: [&str; 2] = ["kernels", "patterns"];
 
-const PROGRAMS: [&str; 3] = ["atomscope", "atomscope-libcuda", BENCH];
+const PROGRAMS: [&str; 2] = ["atomscope", "atomscope-libcuda"];
 
 /// Cargo builds those programs, and HIP's stand-in, for these tests, with the features that all the tests have.
-const PROGRAM_TESTS: [&str; 3] = ["cli", "bench", "hip"];
+const PROGRAM_TESTS: [&str; 2] = ["cli", "hip"];
 
 const INSTRUCTIONS: &str = "\
 On a Linux machine with an NVIDIA GPU (sm_75 or later) and a driver for CUDA 13, run:
@@ -46,12 +46,13 @@ pub(crate) fn make(workspace: &Workspace, rehearse: bool) -> Result<()> {
     setup::all()?;
     let folder = workspace.target_dir.join("gpu-bundle");
     let programs = step("build", programs)?;
+    let optimised = step("build the benchmark", || bench::build(workspace))?;
     // The folder itself is not emptied: a run's results may be the only copy.
     let (staging, bench) = (workspace.target_dir.join("gpu-bundle-programs"), folder.join(BENCH));
     empty_directory(&staging).and_then(|()| empty_directory(&folder.join("ptx")))?;
-    for (from, name) in &programs {
-        let to = if name == BENCH { bench.clone() } else { staging.join(name) };
-        copy(from, &to).and_then(|()| run(command("strip").arg(&to)))?;
+    let packed = programs.into_iter().map(|(from, name)| (from, staging.join(name)));
+    for (from, to) in packed.chain([(optimised, bench.clone())]) {
+        copy(&from, &to).and_then(|()| run(command("strip").arg(&to)))?;
     }
     run(command("tar")
         .arg("-czf")
