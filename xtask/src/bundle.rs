@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use atomscope_build::internal::{Context, Error, Result, capture, entries, run, write};
+use atomscope_build::internal::{Context, Error, Result, capture, entries, read, run, write};
 use serde_json::Value;
 
 use crate::bench::{self, BENCH};
@@ -129,10 +129,8 @@ fn bad_rehearsal(workspace: &Workspace, folder: &Path) -> Result<()> {
     for name in [BENCH, "programs.tar.gz", "ptx"] {
         run(command("cp").arg("-R").arg(folder.join(name)).arg(&damaged))?;
     }
-    let read =
-        |name: &str| fs::read_to_string(damaged.join(name)).cannot(format_args!("read {name}"));
-    let peers = "ptx/peers-sm_90.ptx";
-    write(&damaged.join(peers), &read(peers)?.replace("scatter_u8", "gone"))?;
+    let peers = damaged.join("ptx/peers-sm_90.ptx");
+    write(&peers, &read(&peers)?.replace("scatter_u8", "gone"))?;
     let pipe = damaged.join("ptx/operations-libcu-sm_90.ptx");
     run(command("rm").arg(&pipe)).and_then(|()| run(command("mkfifo").arg(&pipe)))?;
 
@@ -144,7 +142,8 @@ fn bad_rehearsal(workspace: &Workspace, folder: &Path) -> Result<()> {
         "--out=x",
     ]);
     let has_failed = run(&mut bundle).is_err();
-    let (headline, operations) = (read("x/headline.txt")?, read("x/operations.txt")?);
+    let headline = read(&damaged.join("x/headline.txt"))?;
+    let operations = read(&damaged.join("x/operations.txt"))?;
     let went_on = headline.contains("FAILED u8 scatter")
         && headline.ends_with("1 failed, and 0 were not reached.\n")
         && operations.contains("stopped after 20 s")

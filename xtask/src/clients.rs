@@ -4,11 +4,12 @@
 //! macros, the `cfg` names and the build script. Their tests are compiled too, since a change of
 //! signature can break a caller's type inference. They come from git, so nobody can update them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use atomscope_build::internal::{Context, Error, Home, Result, capture, conda_create, run, write};
+use atomscope_build::internal::{
+    Context, Error, Home, Result, capture, conda_create, read, run, write,
+};
 
 use crate::installs::{COUNTS, INPUT};
 use crate::workspace::{Workspace, all_ok, cargo, command, copy, empty_directory, root, step};
@@ -80,7 +81,6 @@ fn extract(workspace: &Workspace, commit: &str, to: &Path) -> Result<()> {
 
     let listed = capture(command("git").args(["ls-tree", "-r", "--name-only", commit]))?;
     let manifests = listed.lines().filter(|file| file.ends_with("/Cargo.toml"));
-    let read = |file: &str| fs::read_to_string(to.join(file)).cannot(format_args!("read {file}"));
     let redirect = |mut text: String| {
         for package in workspace.published() {
             let today = format!("path = {:?}", root().join(&package.directory));
@@ -99,7 +99,7 @@ fn extract(workspace: &Workspace, commit: &str, to: &Path) -> Result<()> {
     };
     let mut members = Vec::<PathBuf>::new();
     for file in manifests {
-        let text = read(file)?;
+        let text = read(&to.join(file))?;
         // The benchmark uses hidden items, which were never offered.
         let is_client = text.contains("\npublish = false") && text.contains("\natomscope-kernel");
         if is_client && !file.contains("bench") {
@@ -107,7 +107,7 @@ fn extract(workspace: &Workspace, commit: &str, to: &Path) -> Result<()> {
             members.extend(Path::new(file).parent().map(Path::to_owned));
         }
     }
-    let text = read("Cargo.toml")?;
+    let text = read(&to.join("Cargo.toml"))?;
     let shared = text.find("[workspace.package]").ok_or(Error("there is no workspace".into()))?;
     let head = format!("[workspace]\nresolver = \"3\"\nmembers = {members:?}\n");
     write(&to.join("Cargo.toml"), &(head + &redirect(text[shared..].into())))

@@ -1,9 +1,8 @@
 //! `cargo xtask semver`: holds the public API to that of the last release.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use atomscope_build::internal::{Context, Error, Result, capture, run, write};
+use atomscope_build::internal::{Error, Result, capture, read, run, write};
 use atomscope_mpi_launch::Mpi;
 
 use crate::workspace::{Package, Workspace, command, root, step};
@@ -65,10 +64,6 @@ fn with_one_kernel_crate(workspace: &Workspace) -> Result<PathBuf> {
     run(command("cp").arg("-R").arg(base.join("src")).arg(&kernel))?;
     let manifest = read(&base.join("Cargo.toml"))?.replacen(KERNEL[1], KERNEL[0], 1);
     write(&kernel.join("Cargo.toml"), &manifest).map(|()| tree)
-}
-
-fn read(file: &Path) -> Result<String> {
-    fs::read_to_string(file).cannot(format_args!("read {}", file.display()))
 }
 
 /// Whether the package was in that commit, and its manifest or source is no longer the same.

@@ -80,7 +80,8 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     fs::write(path, text).cannot(format_args!("write {}", path.display()))
 }
 
-pub(crate) fn read(path: &Path) -> Result<String> {
+/// The text of a file.
+pub fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).cannot(format_args!("read {}", path.display()))
 }
 

@@ -45,7 +45,7 @@ pub mod internal {
     pub use crate::compile::{Compiled, DeviceBuild, shared_target_dir};
     pub use crate::error::{Context, Error, Result};
     pub use crate::flags::{device_cargo, run_on_root};
-    pub use crate::home::{Home, entries, write};
+    pub use crate::home::{Home, entries, read, write};
     pub use crate::packaged::DIRECTORY as PACKAGED_PTX_DIRECTORY;
     pub use crate::process::{capture, find_program, run, setting};
     pub use crate::setup::{

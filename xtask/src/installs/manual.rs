@@ -1,15 +1,13 @@
 //! Runs the manual's lines for installing, beside a repository called `atomscope`.
 
-use std::fs;
-
-use atomscope_build::internal::{Context, Error, Result};
+use atomscope_build::internal::{Error, Result, read};
 
 use super::user::User;
 use crate::workspace::root;
 
 /// The `sh` blocks of a page, which must have `N` of them, so that none goes unrun.
 fn blocks<const N: usize>(page: &str) -> Result<[String; N]> {
-    let text = fs::read_to_string(root().join(page)).cannot(format_args!("read {page}"))?;
+    let text = read(&root().join(page))?;
     let blocks = text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
     let blocks: Vec<_> = blocks.map(String::from).collect();
     blocks.try_into().map_err(|_| Error(format!("{page} should have {N} `sh` blocks")))
